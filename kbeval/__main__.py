@@ -1,0 +1,3 @@
+from kbeval.cli.main import main
+
+main(prog_name="kbeval")

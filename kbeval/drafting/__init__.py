@@ -1,0 +1,1 @@
+"""Drafts a `.kb` file from a log."""

@@ -1,0 +1,1 @@
+"""Runs the testers, shares out alpha and eliminates scenarios."""

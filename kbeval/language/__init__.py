@@ -1,0 +1,1 @@
+"""Text to rule base: parse, then resolve."""

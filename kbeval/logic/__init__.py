@@ -1,0 +1,1 @@
+"""Rule base to sets, faults and eliminations. Knows nothing of data."""

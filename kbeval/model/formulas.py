@@ -1,0 +1,45 @@
+"""Formulas over scenarios and conditions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+Value = bool | str
+BOOLEAN: tuple[Value, ...] = (True, False)
+DIRECTION: tuple[Value, ...] = ("positive", "none", "negative")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """One condition with one value."""
+
+    condition: str
+    value: Value
+
+    def __str__(self) -> str:
+        if isinstance(self.value, str):
+            return f"{self.condition} is {self.value}"
+        return self.condition if self.value else f"not {self.condition}"
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    operand: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    operands: tuple[Formula, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    operands: tuple[Formula, ...]
+
+
+Formula = Statement | Scenario | Not | And | Or

@@ -1,0 +1,63 @@
+"""Roles: what testers ask of a log, and the columns that fill them."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from kbeval.model.expressions import Column, Expression
+from kbeval.model.spans import Span
+
+
+class Kind(Enum):
+    """What a tester's argument holds. The first seven are filled from the log."""
+
+    OUTCOME = "an outcome"  # a number or yes/no; missing values follow `missing_outcome`
+    NUMBER = "a numeric column"  # may have missing values
+    POSITION = "a position"  # whole numbers, lowest on top
+    LABEL = "an id or label"  # compared only for equality
+    FLAG = "a yes/no column"
+    TIME = "a time"
+    ATTRIBUTES = "columns"  # any number of them, of any type, with missing values
+    AMOUNT = "a number"
+    WORD = "a word"
+
+    @property
+    def from_log(self) -> bool:
+        return self not in (Kind.AMOUNT, Kind.WORD)
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """A glob such as `prop_*`. It skips columns that are bound to other roles."""
+
+    glob: str
+    span: Span | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Derived:
+    """A bracketed expression or a filter, with its text as the user wrote it."""
+
+    expression: Expression
+    text: str
+
+
+Source = Column | Pattern | Derived
+
+
+@dataclass(frozen=True, slots=True)
+class Role:
+    """A named input of a rule base. Unbound, it means the column of that name."""
+
+    name: str
+    sources: tuple[Source, ...] = ()  # from `column` or `-c`; empty when unbound
+    optional: bool = False  # whether the log may lack it, when it is unbound
+    description: str = ""
+    span: Span | None = field(default=None, compare=False)  # its binding, else its first use
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """A role, read as one kind."""
+
+    role: Role
+    kind: Kind

@@ -1,0 +1,105 @@
+"""A rule base, with includes and overrides merged and every name resolved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from kbeval.model.formulas import BOOLEAN, Formula, Not, Or, Statement, Value
+from kbeval.model.roles import Derived, Role
+from kbeval.model.spans import Span
+from kbeval.model.specs import Amount, TesterSpec
+
+# Roles and settings that `judge` reads in any rule base.
+COMMON_ROLES = ("user", "list", "time")
+COMMON_SETTINGS = ("missing_outcome",)
+
+Argument = tuple[Role, ...] | Amount | str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A tester with an argument for each of its parameters, defaults and settings filled in.
+
+    A parameter that is filled from the log has a tuple of roles, which may be empty. A bracketed
+    expression is a role that is named by its text.
+    """
+
+    tester: TesterSpec
+    arguments: Mapping[str, Argument]
+    where: Derived | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    name: str
+    values: tuple[Value, ...] = BOOLEAN
+    call: Call | None = None  # without one it is an assumption, or is measured elsewhere
+    cost: float = 1.0
+    description: str = ""
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    premise: Formula | None  # None for `always`
+    conclusion: Formula
+    text: str = ""  # on one line, without comments
+    span: Span | None = None
+
+    @property
+    def formula(self) -> Formula:
+        if self.premise is None:
+            return self.conclusion
+        return Or((Not(self.premise), self.conclusion))
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """The values that the user's assumptions leave for one condition."""
+
+    condition: str
+    values: tuple[Value, ...]
+    span: Span | None = None
+
+    def __str__(self) -> str:
+        first, *others = self.values
+        return " or ".join([str(Statement(self.condition, first)), *map(str, others)])
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    name: str
+    value: Amount | str | None  # None where the rule base only declares it
+    description: str = ""
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RuleBase:
+    name: str
+    scenarios: tuple[str, ...]
+    conditions: Mapping[str, Condition]
+    rules: tuple[Rule, ...]
+    givens: Mapping[str, Given] = field(default_factory=dict)
+    roles: Mapping[str, Role] = field(default_factory=dict)  # declared, used, or common and bound
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+    meanings: Mapping[str, str] = field(default_factory=dict)  # a scenario in a plain sentence
+    caveats: tuple[str, ...] = ()  # printed with every verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Clash:
+    """Rules, assumptions and findings that cannot all hold, and none of which can be spared."""
+
+    rules: tuple[Rule, ...]
+    givens: tuple[Given, ...] = ()
+    findings: tuple[str, ...] = ()  # the conditions whose evidence takes part
+
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "rules": [
+                {"rule": rule.text, **(rule.span.to_dict() if rule.span else {})}
+                for rule in self.rules
+            ],
+            "assumptions": [str(given) for given in self.givens],
+            "conditions": list(self.findings),
+        }

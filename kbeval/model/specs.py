@@ -1,0 +1,70 @@
+"""A tester's light description, so that `solve` and `check` never import the data stack."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from kbeval.model.formulas import Value
+from kbeval.model.roles import Kind
+
+Code = str | Callable[..., Any]  # "package.module:function", or the function itself
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """A number in a `.kb` file. `1%` has the value 0.01, and a tester may read it as relative."""
+
+    value: float
+    percent: bool = False
+    text: str = ""  # as written, since an arm may be named `007`
+
+    def __str__(self) -> str:
+        return self.text or (f"{self.value * 100:g}%" if self.percent else f"{self.value:g}")
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """One named argument of a tester.
+
+    The tester's code receives a Field, a tuple of Fields for `Kind.ATTRIBUTES`, an Amount or a
+    str; for an argument that nothing fills, None or an empty tuple.
+    """
+
+    kind: Kind
+    description: str = ""
+    required: bool = True  # the rule must give it, and without it nothing can be measured
+    default: Amount | str | None = None
+    choices: tuple[str, ...] = ()
+    role: str | None = None  # the optional role that fills it when the rule does not
+
+
+@dataclass(frozen=True, slots=True)
+class Each:
+    """Where `parameter` is unset, each word that `code` lists is judged as its own group.
+
+    `code` takes the tester's arguments. Every tester with that parameter unset gets the word.
+    """
+
+    parameter: str
+    code: Code
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TesterSpec:
+    __test__ = False  # the name would make pytest collect it
+
+    name: str
+    summary: str
+    values: tuple[Value, ...]
+    parameters: Mapping[str, Parameter]
+    code: Code
+    each: Each | None = None
+
+
+def load_code(code: Code) -> Callable[..., Any]:
+    if callable(code):
+        return code
+    module, _, name = code.partition(":")
+    function: Callable[..., Any] = getattr(import_module(module), name)
+    return function

@@ -1,0 +1,1 @@
+"""Fair offline comparison of recommenders."""

@@ -1,0 +1,1 @@
+"""Log to evidence, one file a tester."""

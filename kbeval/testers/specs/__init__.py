@@ -1,0 +1,1 @@
+"""What each shipped tester takes and gives, without importing its code."""

@@ -1,0 +1,3 @@
+from kbeval.model.specs import TesterSpec
+
+SPECS: tuple[TesterSpec, ...] = ()
