@@ -1,0 +1,40 @@
+"""Writes a simulated log to a file."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from kbeval.model.errors import error
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+SUFFIXES = (*_DELIMITERS, ".parquet")
+
+
+def check_target(path: Path, *, force: bool = False) -> None:
+    """Refuse a path that `write_log` would refuse, before any time is spent on simulating."""
+    if path.suffix.lower() not in SUFFIXES:
+        hint = f"End its name with one of {', '.join(SUFFIXES)}."
+        raise error("unknown-format", f"cannot tell which format `{path}` should have", hint=hint)
+    if os.path.lexists(path) and not force:
+        hint = "Choose another name, or pass --force to replace it."
+        raise error("file-exists", f"`{path}` already exists", hint=hint)
+
+
+def write_log(table: pa.Table, path: Path, *, force: bool = False) -> None:
+    """Write in the format that the suffix names. The file appears whole or not at all."""
+    check_target(path, force=force)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent, prefix=".kbeval-") as folder:
+            draft = Path(folder) / "log"
+            if delimiter := _DELIMITERS.get(path.suffix.lower()):
+                options = csv.WriteOptions(delimiter=delimiter, quoting_header="none")
+                csv.write_csv(table, draft, options)
+            else:
+                parquet.write_table(table, draft)
+            draft.replace(path)
+    except OSError as cause:
+        raise error("cannot-write", f"cannot write `{path}`: {cause.strerror or cause}") from cause
