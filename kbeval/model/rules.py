@@ -26,6 +26,7 @@ class Call:
     tester: TesterSpec
     arguments: Mapping[str, Argument]
     where: Derived | None = None
+    settings: Mapping[str, str] = field(default_factory=dict)  # parameter -> the setting it reads
 
 
 @dataclass(frozen=True, slots=True)
