@@ -1,0 +1,106 @@
+"""A smallest set of rules, assumptions and findings that cannot all hold."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from kbeval.logic.constraints import Among, conditions_in, gate
+from kbeval.logic.groups import linked
+from kbeval.logic.knowledge import Findings, Knowledge, Part
+from kbeval.logic.sat import Sat
+from kbeval.model.rules import Clash, RuleBase
+
+# Past this many rounds the clash still has nothing to spare, but a shorter one may exist.
+MOST_ROUNDS = 100
+
+
+def smallest_clash(
+    scenarios: Sequence[Knowledge], findings: Findings, spare_givens: bool = False
+) -> Clash:
+    """What rules out all these scenarios at once.
+
+    Among clashes of one size it has the fewest assumptions. With `spare_givens`, having few
+    assumptions comes before being small.
+    """
+    rules = scenarios[0].rules
+    givens = range(len(rules.rules), len(rules.rules) + len(rules.givens))
+    names = [name for name in rules.conditions if name in findings]
+    found = [
+        Part(source, Among(name, frozenset(findings[name])))
+        for source, name in enumerate(names, givens.stop)
+    ]
+    sat = Sat(rules)
+    switches: dict[int, int] = {}
+    cases = [sat.fresh() for _ in scenarios]
+    sat.add(cases)
+    for case, knowledge in zip(cases, scenarios, strict=True):
+        for source, constraint in _suspects(knowledge, found):
+            if source not in switches:
+                switches[source] = sat.fresh()
+            sat.require(constraint, unless=[-case, -switches[source]])
+    small, large = len(givens) + 1, (len(givens) + 1) * len(switches)
+    given_weight = large if spare_givens else small + 1
+    weights = {switches[n]: given_weight if n in givens else small for n in sorted(switches)}
+    chosen = _lightest_core(sat, weights)
+    return clash_of(rules, [n for n in switches if switches[n] in chosen], names)
+
+
+def clash_of(rules: RuleBase, sources: Iterable[int], findings: Sequence[str] = ()) -> Clash:
+    """Sources count the rules, then the assumptions, then the findings."""
+    order = sorted(sources)
+    givens = list(rules.givens.values())
+    first_given, first_finding = len(rules.rules), len(rules.rules) + len(givens)
+    return Clash(
+        tuple(rules.rules[n] for n in order if n < first_given),
+        tuple(givens[n - first_given] for n in order if first_given <= n < first_finding),
+        tuple(findings[n - first_finding] for n in order if n >= first_finding),
+    )
+
+
+def _suspects(knowledge: Knowledge, found: Sequence[Part]) -> Iterable[Part]:
+    """Leaves out the many conditions that only atomic rules speak of, and in agreement."""
+    for group in linked([*knowledge.parts, *found], lambda part: conditions_in(part.constraint)):
+        together = gate(True, [part.constraint for part in group])
+        if not (isinstance(together, Among) and together.values):
+            yield from group
+
+
+def _lightest_core(sat: Sat, weights: Mapping[int, int]) -> set[int]:
+    """Every clash meets each set whose removal mends the rest, so try the lightest that does."""
+    from pysat.examples.hitman import Hitman
+
+    if sat.holds(weights):
+        raise ValueError("nothing clashes")
+    best = _minimal_core(sat, sorted(sat.core(), key=lambda switch: -weights[switch]))
+    with Hitman(bootstrap_with=[], htype="sorted") as hitman:
+        trial: list[int] = []
+        for _ in range(MOST_ROUNDS):
+            if sum(weights[n] for n in trial) >= sum(weights[n] for n in best):
+                break
+            if not sat.holds(trial):
+                return set(trial)
+            hitman.hit(_mend(sat, list(weights), trial), weights=weights)
+            trial = hitman.get()
+    return set(best)
+
+
+def _minimal_core(sat: Sat, core: list[int]) -> list[int]:
+    for switch in list(core):
+        if switch in core and not sat.holds(other for other in core if other != switch):
+            enough = sat.core()
+            core = [other for other in core if other in enough]
+    return core
+
+
+def _mend(sat: Sat, switches: Sequence[int], kept: Sequence[int]) -> list[int]:
+    """Switches outside `kept` without which the rest hold; none of them could be put back."""
+    on, off = list(kept), []
+    spared = set(kept)
+    waiting = [[switch for switch in switches if switch not in spared]]
+    while waiting:
+        batch = waiting.pop()
+        if sat.holds(on + batch):
+            on += batch
+        elif len(batch) == 1:
+            off += batch
+        else:
+            waiting += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+    return off

@@ -1,0 +1,41 @@
+"""Which scenarios the evidence leaves, and why the others are out."""
+
+from types import MappingProxyType
+
+from kbeval.logic.clashes import smallest_clash
+from kbeval.logic.knowledge import Findings, knowledge_of
+from kbeval.model.formulas import Value
+from kbeval.model.rules import Clash, RuleBase
+
+_NOTHING: Findings = MappingProxyType({})
+
+
+class Reasoner:
+    """Findings map a condition to the values that evidence leaves. Assumptions always apply."""
+
+    def __init__(self, rules: RuleBase) -> None:
+        self._rules = rules
+        self._knowledge = knowledge_of(rules)
+
+    def possible(self, findings: Findings) -> tuple[str, ...]:
+        return tuple(name for name, known in self._knowledge.items() if known.admits(findings))
+
+    def clash(self, findings: Findings, scenario: str | None) -> Clash:
+        """Why a scenario is ruled out, on as few assumptions as can be, then as briefly.
+
+        With None, the smallest reason why all are. It is a ValueError if there is no clash.
+        """
+        if scenario is None:
+            return smallest_clash(list(self._knowledge.values()), findings)
+        return smallest_clash([self._knowledge[scenario]], findings, spare_givens=True)
+
+    def allowed(
+        self, scenario: str, condition: str, findings: Findings = _NOTHING
+    ) -> tuple[Value, ...]:
+        """The values that the condition can have in the scenario, along with the findings."""
+        return tuple(
+            value
+            for value in self._rules.conditions[condition].values
+            if value in findings.get(condition, (value,))
+            and self._knowledge[scenario].admits({**findings, condition: (value,)})
+        )

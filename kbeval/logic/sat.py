@@ -1,0 +1,102 @@
+"""Constraints as clauses for PySAT, with a bound on the work of each question."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+
+from kbeval.logic.constraints import Among, Constraint, Gate, conjuncts
+from kbeval.model.errors import error
+from kbeval.model.formulas import Value
+from kbeval.model.rules import RuleBase
+
+MOST_CONFLICTS = 200_000
+
+
+class Sat:
+    """Questions are lists of literals to assume, so one solver answers many."""
+
+    def __init__(self, rules: RuleBase) -> None:
+        from pysat.solvers import Minisat22
+
+        self._rules = rules
+        self._solver = Minisat22()
+        self._numbers = count(1)
+        self._statements: dict[str, dict[Value, int]] = {}
+        self._literals: dict[Constraint, int] = {}
+
+    def fresh(self) -> int:
+        return next(self._numbers)
+
+    def add(self, clause: Sequence[int]) -> None:
+        self._solver.add_clause(clause)
+
+    def require(self, constraint: Constraint, unless: Sequence[int] = ()) -> None:
+        """The constraint holds, or else one of the literals does."""
+        for part in conjuncts(constraint):
+            options = part.parts if isinstance(part, Gate) and not part.every else (part,)
+            self.add([*unless, *map(self.literal, options)])
+
+    def literal(self, constraint: Constraint) -> int:
+        """A literal that implies the constraint."""
+        if constraint in self._literals:
+            return self._literals[constraint]
+        if isinstance(constraint, Among):
+            options = self._values(constraint.condition)
+            allowed = [options[value] for value in options if value in constraint.values]
+            literal = allowed[0] if len(allowed) == 1 else self.fresh()
+            self.add([-literal, *allowed])
+        else:
+            literal = self.fresh()
+            self.require(constraint, unless=[-literal])
+        self._literals[constraint] = literal
+        return literal
+
+    def holds(self, assumed: Iterable[int] = ()) -> bool:
+        self._solver.conf_budget(MOST_CONFLICTS)
+        # Without `expect_interrupt`, PySAT turns Ctrl-C into an error of its own.
+        answer: bool | None = self._solver.solve_limited(list(assumed), expect_interrupt=True)
+        if answer is None:
+            raise error(
+                "too-hard",
+                f"the rules are too entangled: no answer after {MOST_CONFLICTS:,} dead ends",
+                hint="Split the rule base, or use fewer rules with `or`.",
+            )
+        return answer
+
+    def core(self) -> set[int]:
+        """After a no: assumed literals that are enough for it."""
+        return set(self._solver.get_core() or ())
+
+    def true_literals(self) -> set[int]:
+        """After a yes: the literals that hold."""
+        return set(self._solver.get_model())
+
+    def witness(self) -> dict[str, Value]:
+        """After a yes: a value for each condition that has been mentioned."""
+        true = self.true_literals()
+        return {
+            name: next(value for value, literal in options.items() if literal in true)
+            for name, options in self._statements.items()
+        }
+
+    def _values(self, name: str) -> dict[Value, int]:
+        if name not in self._statements:
+            values = self._rules.conditions[name].values
+            literals = self._exactly_one(len(values))
+            self._statements[name] = dict(zip(values, literals, strict=True))
+        return self._statements[name]
+
+    def _exactly_one(self, size: int) -> list[int]:
+        """A ladder, whose clauses grow in step with the values, where pairs would square."""
+        earlier = self.fresh()
+        if size == 2:
+            self.add([earlier, -earlier])  # so that the solver knows of it
+            return [earlier, -earlier]
+        literals = [earlier]
+        for _ in range(size - 1):
+            this, so_far = self.fresh(), self.fresh()
+            for clause in ([-earlier, -this], [-earlier, so_far], [-this, so_far]):
+                self.add(clause)
+            literals.append(this)
+            earlier = so_far
+        self.add(literals)
+        return literals
