@@ -1,0 +1,61 @@
+"""The options of every command that reads a log."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from kbeval.logs.options import ENGINES, Join, Reading
+
+
+def _joins(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> tuple[Join, ...]:
+    joins = []
+    for text in given:
+        file, _, listed = text.rpartition(":")
+        keys = tuple(key.strip() for key in listed.split(","))
+        if not file or not all(keys):
+            raise click.BadParameter("write FILE:KEY, as in items.csv:item_id")
+        joins.append(Join(file, keys))
+    return tuple(joins)
+
+
+# Each is named after the field of Reading that it fills.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "where": {"metavar": "FILTER", "help": "Keep only these rows, as in 'price > 100'."},
+    "joins": {
+        "metavar": "FILE:KEY,...",
+        "multiple": True,
+        "callback": _joins,
+        "help": "Add the columns of a table that has one row for each key.",
+    },
+    "encoding": {"metavar": "NAME", "default": "utf-8", "help": "Of text files, such as cp1252."},
+    "time_format": {"metavar": "FORMAT", "help": "How times are written: %d/%m/%y, seconds, ..."},
+    "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, if it is unclear."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook; the first by default."},
+    "engine": {"type": click.Choice(ENGINES), "help": "What runs the queries; duckdb by default."},
+    "master": {"metavar": "URL", "help": "The Spark master; local by default."},
+    "memory": {
+        "metavar": "GB",
+        "type": click.FloatRange(min=0.1, max=100_000),
+        "help": "Memory for queries, past which they spill to disk.",
+    },
+}
+
+
+def log_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options, and passes them to the command as one argument, `reading`."""
+
+    @wraps(command)
+    def with_reading(*args: Any, **given: Any) -> None:
+        options = {name: given.pop(name) for name in _OPTIONS}
+        if options["where"] is not None:
+            from kbeval.language.arguments import parse_filter
+
+            options["where"] = parse_filter(options["where"])
+        command(*args, reading=Reading(**options), **given)
+
+    for name, settings in reversed(_OPTIONS.items()):
+        flag = "--join" if name == "joins" else "--" + name.replace("_", "-")
+        click.option(flag, name, **settings)(with_reading)
+    return with_reading

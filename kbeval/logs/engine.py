@@ -1,0 +1,81 @@
+"""What reading asks of DuckDB or Spark beyond Narwhals: lenient casts, hashes and storage.
+
+The SQL that passes through here is kbeval's own, over column names that kbeval chose.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import narwhals as nw
+from numpy.typing import NDArray
+
+Frame = nw.LazyFrame[Any]
+Arrays = dict[str, NDArray[Any]]
+# "exact" is a decimal or a very wide integer, whose digits a float would lose.
+Stored = Literal["integer", "float", "exact", "boolean", "time", "text"]
+
+
+class Engine(ABC):
+    TIMESTAMP: str  # the type of an instant in UTC, with no zone attached
+
+    @abstractmethod
+    def select(self, frame: Frame, columns: Mapping[str, str], keep: bool = False) -> Frame:
+        """Columns from SQL expressions or aggregates, after the frame's own if `keep`."""
+
+    @abstractmethod
+    def stored(self, frame: Frame) -> dict[str, Stored]: ...
+
+    @abstractmethod
+    def collect(self, frame: Frame) -> Arrays:
+        """Missing numbers are NaN, missing times NaT, and missing text None."""
+
+    @abstractmethod
+    def arrow(self, frame: Frame) -> Any: ...
+
+    @abstractmethod
+    def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
+        """The same rows, computed once. Filters on `sorted_by` then skip the other rows."""
+
+    @abstractmethod
+    def adopt(self, frame: Frame) -> Frame:
+        """A frame of the embedded engine, or of this one, as a frame of this one."""
+
+    @abstractmethod
+    def text(self, value: str) -> str:
+        """A string literal."""
+
+    @abstractmethod
+    def matches(self, text: str, pattern: str) -> str:
+        """Whether a regular expression matches the whole text."""
+
+    @abstractmethod
+    def remove(self, text: str, pattern: str) -> str: ...
+
+    @abstractmethod
+    def parse_time(self, text: str, formats: Sequence[str]) -> str:
+        """By the first strptime format that fits, else null."""
+
+    @abstractmethod
+    def from_micros(self, micros: str) -> str: ...
+
+    @abstractmethod
+    def to_micros(self, time: str) -> str: ...
+
+    @abstractmethod
+    def xor(self, left: str, right: str) -> str: ...
+
+    @abstractmethod
+    def digest(self, text: str) -> str:
+        """An integer from the text's MD5, the same on every engine."""
+
+    @abstractmethod
+    def fingerprint(self, columns: Sequence[str]) -> str:
+        """A fast 64-bit hash of a row, which differs between engines."""
+
+    def row(self, frame: Frame) -> dict[str, Any]:
+        """The first row, as Python values."""
+        return {name: values.tolist()[0] for name, values in self.collect(frame).items()}
+
+    def count(self, frame: Frame) -> int:
+        return int(self.row(frame.select(n=nw.len()))["n"])

@@ -1,0 +1,37 @@
+"""How to read a log. Light, so that `--help` does not import the data stack."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from kbeval.model.roles import Derived
+
+ENGINES = ("duckdb", "spark")
+
+
+@dataclass(frozen=True)
+class Join:
+    """A table with one row for each key, whose columns are added to the log's rows."""
+
+    source: Any  # a path or a frame
+    keys: tuple[str, ...]  # each a column of both, or "log column=joined column"
+
+
+def _quiet(stage: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Reading:
+    where: Derived | None = None
+    joins: tuple[Join, ...] = ()
+    encoding: str = "utf-8"
+    time_format: str | None = None  # a strptime pattern, or a unit such as "seconds"
+    decimal: str | None = None  # "." or ",", for files whose numbers can be read both ways
+    sheet: str | None = None
+    engine: str | None = None
+    master: str | None = None
+    memory: float | None = None  # gigabytes that the embedded engine uses before it spills
+    missing_outcome: str | None = None  # "zero" or "drop"
+    seed: int = 0
+    progress: Callable[[str], None] = _quiet
