@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from kbeval.language.lines import Line
 from kbeval.language.mistakes import refusal
-from kbeval.language.parsing import parse
+from kbeval.language.parsing import parse, parse_or_none
 from kbeval.language.quoting import QUOTED, WORD, unquote
 from kbeval.language.values import setting_value, source
-from kbeval.model.errors import KbevalError
 from kbeval.model.expressions import Column
 from kbeval.model.roles import Derived, Pattern, Source
 from kbeval.model.specs import Amount
@@ -30,11 +29,9 @@ def parse_sources(role: str, given: str | Sequence[str], origin: str = "-c") -> 
     sources: list[Source] = []
     for start, piece in _pieces(text):
         part = Line(piece, origin, (line.pieces[0]._replace(indent=len(role) + 1 + start),))
-        try:
-            sources += map(source, parse(part, "sources"))
-        except KbevalError:
-            if piece.startswith(("(", "`")):
-                raise
+        if items := (parse if piece.startswith(("(", "`")) else parse_or_none)(part, "sources"):
+            sources += map(source, items)
+        else:
             sources.append((Pattern if "*" in piece else Column)(piece, part.whole))
     return tuple(dict.fromkeys(sources))
 
@@ -45,11 +42,8 @@ def parse_setting(name: str, given: str | float, origin: str = "--set") -> Amoun
     line = Line.of_argument(text, origin, f"{name}=")
     if not text:
         raise refusal("bad-option", line.whole, found=f"{name}=", form="a value after the `=`")
-    try:
-        token = parse(line, "value")
-    except KbevalError:
-        return text
-    return setting_value(token)
+    token = parse_or_none(line, "value")
+    return setting_value(token) if token else text
 
 
 def split_columns(flags: Sequence[str]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Puts the columns of roles and the values of settings into a rule base and its testers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from kbeval.language.calls import fill, roles_of
@@ -22,7 +22,7 @@ def bind(rules: RuleBase, columns: Columns, values: Values, problems: Problems) 
     """A name that nothing declares or uses is refused, since a misspelt one would do nothing."""
     calls = [condition.call for condition in rules.conditions.values() if condition.call]
     roles, settings = dict(rules.roles), dict(rules.settings)
-    known_roles = dict.fromkeys([*roles, *COMMON_ROLES, *_expression_names(calls)])
+    known_roles = dict.fromkeys([*roles, *COMMON_ROLES, *_expression_names(calls, roles)])
     known_settings = dict.fromkeys([*settings, *COMMON_SETTINGS])
     for name, (sources, span) in columns.items():
         if calls and name not in known_roles and name not in problems.excused:
@@ -41,17 +41,16 @@ def bind(rules: RuleBase, columns: Columns, values: Values, problems: Problems) 
     conditions = dict(rules.conditions)
     for name, condition in rules.conditions.items():
         if condition.call:
-            with problems:
+            with problems.of_arguments:
                 conditions[name] = replace(condition, call=fill(condition.call, roles, settings))
     return replace(rules, conditions=conditions, roles=roles, settings=settings)
 
 
-def _expression_names(calls: list[Call]) -> Iterator[str]:
+def _expression_names(calls: list[Call], named: Container[str]) -> Iterator[str]:
     """The names in testers' own expressions, each of which a role may stand for."""
     for call in calls:
-        inline = [(role.name, source) for role in roles_of(call) for source in role.sources]
-        written = [source for name, source in inline if getattr(source, "text", None) == name]
-        for source in (call.where, *written):
+        inline = [role.sources[0] for role in roles_of(call) if role.name not in named]
+        for source in (call.where, *inline):
             if isinstance(source, Derived):
                 yield from _names(source.expression)
 

@@ -18,12 +18,12 @@ def read_call(
     invocation: Invocation, tester: TesterSpec, settings: Collection[str], problems: Problems
 ) -> Call:
     """The call, with its roles and settings named but not yet filled in."""
-    passed = _by_name(invocation, tester, problems)
+    passed = _by_name(invocation, tester, problems.of_arguments)
     arguments: dict[str, Argument] = {}
     from_settings = {}
     for name, parameter in tester.parameters.items():
         arguments[name] = () if parameter.kind.from_log else parameter.default
-        with problems:
+        with problems.of_arguments:
             if name not in passed and parameter.role:
                 arguments[name] = (
                     Role(parameter.role, optional=True, span=invocation.tester.span),

@@ -3,16 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kbeval import rulebases
 from kbeval.language import limits
 from kbeval.language.lines import Line, split_lines
 from kbeval.language.mistakes import refusal
 from kbeval.language.parsing import parse
 from kbeval.language.problems import Problems
-from kbeval.language.quoting import WORD
 from kbeval.language.syntax import IncludeLine
 from kbeval.model.errors import KbevalError, suggest
 from kbeval.model.spans import Span
@@ -22,7 +21,8 @@ _LOG_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".xlsx")
 
 
 def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(rulebases.__file__).parent.glob("*.kb"))}
+    folder = Path(import_module("kbeval.rulebases").__path__[0])
+    return {path.stem: path for path in _rule_files(folder)}
 
 
 class File:
@@ -40,6 +40,7 @@ class Files:
         self._done: dict[object, File] = {}
         self._open: dict[object, File] = {}
         self._bytes_left = limits.MOST_BYTES
+        self.complete = True  # whether every include was read
 
     def each(self, kind: type[S]) -> Iterator[tuple[File, Line, S]]:
         for file in self._done.values():
@@ -70,11 +71,7 @@ class Files:
             try:
                 statement = parse(line)
             except KbevalError as error:
-                self._problems.add(error)
-                if not re.match(r"(?i)(if|always|given)\b", line.text):
-                    self._problems.excused.update(re.findall(WORD, line.text))
-                if re.match("(?i)inc", line.text):
-                    self.complete = False
+                self._broken(line, error)
             else:
                 file.statements.setdefault(type(statement), []).append((line, statement))
         for _, (target,) in file.statements.get(IncludeLine, ()):
@@ -86,7 +83,13 @@ class Files:
         self._done[key] = self._open.pop(key)
         return file
 
-    complete = True  # whether every include was read
+    def _broken(self, line: Line, error: KbevalError) -> None:
+        """What the line may have been meant to declare or include is not reported as unknown."""
+        self._problems.add(error)
+        if not re.match(r"(?i)(if|always|given)\b", line.text):
+            self._problems.excuse(line)
+        if re.match("(?i)inc|import", line.text):
+            self.complete = False
 
     def _text(self, path: Path, name: str, span: Span | None) -> str:
         if path.suffix.lower() in _LOG_SUFFIXES:

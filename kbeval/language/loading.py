@@ -1,6 +1,8 @@
 """Text to rule base: read and parse the files, resolve their names, apply the overrides."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
@@ -13,7 +15,7 @@ from kbeval.language.mistakes import refusal
 from kbeval.language.names import truth_of, value_of
 from kbeval.language.problems import Problems
 from kbeval.language.resolving import Resolver
-from kbeval.model.errors import suggest
+from kbeval.model.errors import Problem, suggest
 from kbeval.model.formulas import Value
 from kbeval.model.rules import Given, RuleBase
 from kbeval.model.spans import Span
@@ -34,15 +36,42 @@ class Overrides:
 _NONE = Overrides()
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Parsing makes millions of objects and no cycles. Looking for some doubles its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_uncollected()
 def load_rules(
-    source: str | Path, testers: Mapping[str, TesterSpec], overrides: Overrides = _NONE
+    source: str | Path,
+    testers: Mapping[str, TesterSpec],
+    overrides: Overrides = _NONE,
+    *,
+    faults: list[Problem] | None = None,
 ) -> RuleBase:
-    """`source` is a path, or the name of a shipped rule base."""
+    """`source` is a path, or the name of a shipped rule base.
+
+    With `faults`, testers' bad arguments are added to it and not raised. The rule base can then be
+    checked, but not judged.
+    """
     problems = Problems()
+    if faults is not None:
+        problems.of_arguments = Problems()
     files = Files(problems)
-    return _resolve(files, files.read(source).name, testers, overrides, problems)
+    rules = _resolve(files, files.read(source).name, testers, overrides, problems)
+    if faults is not None:
+        faults += problems.of_arguments.in_order()
+    return rules
 
 
+@_uncollected()
 def parse_rules(
     text: str,
     testers: Mapping[str, TesterSpec] = MappingProxyType({}),

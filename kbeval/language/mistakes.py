@@ -84,7 +84,7 @@ SYNTAX = {
     ),
     "equals-for-is": Mistake(
         "a rule cannot use `{found}`",
-        "Write `ctr is higher` or `ctr is not higher`. Only testers and `column` lines compare data.",
+        "Write `ctr is higher` or `ctr is not higher`. Only testers compare data.",
         tuple(
             form.format(test)
             for form in ("if good then {}", "if {} then A", "always ({})", "given {}")
@@ -116,6 +116,11 @@ SYNTAX = {
             for form in ("column user = {}", "column user = [{}]")
             for source in ('a = "b"', "a > 0", "a * b", "a / b", "a + b", "a-b", "a b", "a.b")
         ),
+    ),
+    "unquoted-text": Mistake(
+        "a value is one number or one word",
+        'Put other text in quotes, as in "No E-Mail", and write numbers like 1234.5.',
+        tuple(f"set control = {value}" for value in ("No Mail", "e-mail", "0,5", "1 %", "arm 2")),
     ),
     "unnamed-argument": Mistake(
         "a tester's argument is a name, a colon and a value",

@@ -1,6 +1,7 @@
 """Looks up the scenarios, conditions and values that rules and assumptions name."""
 
 from collections.abc import Collection, Iterator, Mapping
+from heapq import nlargest
 
 from kbeval.language.limits import DEEPEST
 from kbeval.language.mistakes import refusal
@@ -13,6 +14,8 @@ from kbeval.model.formulas import BOOLEAN, And, Formula, Not, Or, Scenario, Stat
 from kbeval.model.rules import Condition, Given
 from kbeval.model.spans import Span
 
+_UNKNOWN = Scenario("")  # stands in after an error, and never reaches a rule base
+_SHORTLIST = 1_000
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -63,8 +66,10 @@ class Names:
 
     def givens(self, claim: Claim) -> Iterator[Given]:
         """What a `given` line assumes. `given A and B` is two assumptions."""
-        joined = isinstance(claim, Compound) and claim.connective is And
-        for part in claim.operands if joined and isinstance(claim, Compound) else [claim]:
+        parts = [claim]
+        if isinstance(claim, Compound) and claim.connective is And:
+            parts = claim.operands
+        for part in parts:
             span = first_token(part).span
             atoms = set(_atoms(formula := self.formula(part)))
             if _UNKNOWN in atoms:
@@ -103,14 +108,17 @@ class Names:
         if owners:
             owner = next((owner for owner in owners if owner in token.line.text), owners[0])
             hint = f"It is a value: write `{spell(owner)} is {spell(name)}`."
-        elif match := nearest(name, [*self._scenarios, *self._conditions]):
+        elif match := nearest(name, _shortlist(name, [*self._scenarios, *self._conditions])):
             hint = f"did you mean `{match}`? If it is new, add `condition {spell(name)}`."
         else:
             hint = f"Declare it: `condition {spell(name)}`."
         return refusal("unknown-name", token.span, name=name, hint=hint)
 
 
-_UNKNOWN = Scenario("")  # stands in after an error, and never reaches a rule base
+def _shortlist(name: str, known: list[str]) -> list[str]:
+    """The names that share most pairs of letters with it. Comparing them all takes seconds."""
+    pairs = {name[start : start + 2] for start in range(min(len(name), 40))}
+    return nlargest(_SHORTLIST, known, key=lambda other: sum(pair in other for pair in pairs))
 
 
 def _atoms(formula: Formula) -> Iterator[Statement | Scenario]:

@@ -2,13 +2,12 @@
 
 import unicodedata
 from functools import cache
-from pathlib import Path
+from pkgutil import get_data
 from typing import Any, NamedTuple
 
 from lark import Lark, UnexpectedToken
 from lark.lexer import Lexer
 
-from kbeval import grammar
 from kbeval.language.building import Builder
 from kbeval.language.lines import Line
 from kbeval.language.mistakes import FORMS, SYNTAX, refusal
@@ -17,6 +16,7 @@ from kbeval.language.tokens import END, Token, tokenize
 from kbeval.model.errors import KbevalError, suggest
 from kbeval.model.text import join
 
+_SHOWN = 40  # characters of a token
 _IN_WORDS = {
     "NAME": "a name",
     "NUMBER": "a number",
@@ -29,7 +29,11 @@ _IN_WORDS = {
 
 class _Failure(NamedTuple):
     token: Token
-    expected: frozenset[str]  # as it was before the token, which tells the place in the grammar
+    start: str
+
+    def expected(self) -> frozenset[str]:
+        """What could have come instead. An LALR parser moves on before it fails, so ask anew."""
+        return frozenset(_attempt(self.token.line, self.start, self.token.start))
 
 
 class _NoLexer(Lexer):
@@ -44,14 +48,22 @@ def parse(line: Line, start: str = "statement") -> Any:
     """What `Builder` makes of the line. `start` is statement, filter, sources or value."""
     parsed = _attempt(line, start)
     if isinstance(parsed, _Failure):
-        raise _explain(parsed, start)
+        raise _explain(parsed)
     return parsed
+
+
+def parse_or_none(line: Line, start: str) -> Any:
+    try:
+        parsed = _attempt(line, start)
+    except KbevalError:
+        return None
+    return None if isinstance(parsed, _Failure) else parsed
 
 
 @cache
 def _parser() -> tuple[Lark, dict[str, str]]:
     parser = Lark(
-        Path(grammar.__file__).with_name("kb.lark").read_text(encoding="utf-8"),
+        (get_data("kbeval.grammar", "kb.lark") or b"").decode(),
         parser="lalr",
         lexer=_NoLexer,
         transformer=Builder(),
@@ -67,55 +79,46 @@ def _attempt(line: Line, start: str, stop: int | None = None) -> Any:
     parsed = None
     for token in tokenize(line, terminals, state.choices):
         if token.start == stop:
-            return _acceptable(state)
+            return state.accepts()
         try:
             parsed = state.feed_token(token)
         except UnexpectedToken:
-            return _Failure(token, _attempt(line, start, token.start))
+            return _Failure(token, start)
     return parsed
 
 
-def _acceptable(state: Any) -> frozenset[str]:
-    """An LALR table lists more than can follow, so each candidate is tried."""
-    return frozenset(state.accepts())
-
-
 @cache
-def _examples() -> list[tuple[str, bool, _Failure]]:
+def _examples() -> list[tuple[str, _Failure]]:
     """How each broken snippet of the catalogue fails."""
-    attempts = (
-        (code, mistake.anywhere, _attempt(Line.of_argument(example, ""), "statement"))
+    return [
+        (code, _attempt(Line.of_argument(example, ""), "statement"))
         for code, mistake in SYNTAX.items()
         for example in mistake.examples
-    )
-    return list(attempts)
+    ]
 
 
-def _explain(failure: _Failure, start: str) -> KbevalError:
-    token = failure.token
-    found = token.written[:40]
-    for code, anywhere, example in _examples():
-        if example.token.type == token.type and (anywhere or example.expected == failure.expected):
-            return refusal(code, token.span, found=found)
-    if token.start == 0 and start == "statement":
-        hint = suggest(found, FORMS, "A statement starts with one of")
-        return refusal("unknown-statement", token.span, found=found, hint=hint)
-    if (
-        token.value.lower() in RESERVED
-        and "NAME" in failure.expected
-        and "NOT" not in failure.expected
-    ):
-        return refusal("reserved-word", token.span, found=found)
-    if len(found) == 1 and not (found.isascii() and found.isprintable()) and token.type == found:
+def _explain(failure: _Failure) -> KbevalError:
+    token, expected = failure.token, failure.expected()
+    found, span = token.written[:_SHOWN], token.span
+    for code, example in _examples():
+        same_token = example.token.type == token.type
+        if same_token and (SYNTAX[code].anywhere or example.expected() == expected):
+            return refusal(code, span, found=found)
+    if token.type == found and len(found) == 1 and not (found.isascii() and found.isprintable()):
         name = unicodedata.name(found, "control character").lower()
-        return refusal("stray-character", token.span, name=f"U+{ord(found):04X} ({name})")
+        return refusal("stray-character", span, name=f"U+{ord(found):04X} ({name})")
+    if "SCENARIOS" in expected:
+        hint = suggest(found, FORMS, "A statement starts with one of")
+        return refusal("unknown-statement", span, found=found, hint=hint)
+    if found.lower() in RESERVED and "NAME" in expected and "NOT" not in expected:
+        return refusal("reserved-word", span, found=found)
     spelling = {name: f"`{text}`" for text, name in _parser()[1].items()} | _IN_WORDS
-    wanted = sorted(spelling[name] for name in failure.expected)
-    form = FORMS.get(token.line.text.split()[0].lower()) if start == "statement" else None
+    wanted = sorted((spelling[name] for name in expected), key=lambda text: (text[0] != "a", text))
+    keyword = token.line.text.split(maxsplit=1)[0].lower() if failure.start == "statement" else ""
     return refusal(
         "syntax",
-        token.span,
+        span,
         found=_IN_WORDS[END] if token.type == END else f"`{found}`",
-        expected=join(sorted(wanted, key=lambda words: words[0] != "a"), "or"),
-        hint=f"Write it like this: {form}" if form else "",
+        expected=join(wanted, "or"),
+        hint=f"For example: {FORMS[keyword]}" if keyword in FORMS else "",
     )

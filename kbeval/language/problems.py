@@ -1,9 +1,12 @@
 """Collects errors, so that one run reports several."""
 
+import re
 from types import TracebackType
 
 from kbeval.language.limits import MOST_PROBLEMS
+from kbeval.language.lines import Line
 from kbeval.language.mistakes import refusal
+from kbeval.language.quoting import WORD
 from kbeval.model.errors import KbevalError, Problem
 
 
@@ -14,27 +17,33 @@ class Problems:
         self._found: dict[Problem, None] = {}
         # Names whose fault has been reported, or that a broken line may have declared.
         self.excused: set[str] = set()
-
-    def __bool__(self) -> bool:
-        return bool(self._found)
+        self.of_arguments = self  # where a tester's bad arguments go
 
     def __enter__(self) -> None: ...
 
     def __exit__(self, kind: object, raised: object, trace: TracebackType | None) -> bool:
-        if not isinstance(raised, KbevalError) or len(self._found) > MOST_PROBLEMS:
-            return False
-        self.add(raised)
-        return True
+        if isinstance(raised, KbevalError):
+            self.add(raised)
+        return isinstance(raised, KbevalError)
 
     def add(self, error: KbevalError) -> None:
+        if len(self._found) > MOST_PROBLEMS:
+            raise error  # the one below, on its way out
         self._found.update(dict.fromkeys(error.problems))
         if len(self._found) > MOST_PROBLEMS:
-            shown = self._in_order()[:MOST_PROBLEMS]
+            shown = self.in_order()[:MOST_PROBLEMS]
             raise KbevalError(*shown, *refusal("too-many-errors").problems)
+
+    def excuse(self, line: Line) -> None:
+        found = re.findall(rf"`([^`]*+)`|({WORD})", line.text)
+        self.excused.update(quoted or word for quoted, word in found)
+
+    def __len__(self) -> int:
+        return len(self._found)
 
     def raise_any(self) -> None:
         if self._found:
-            raise KbevalError(*self._in_order())
+            raise KbevalError(*self.in_order())
 
-    def _in_order(self) -> list[Problem]:
+    def in_order(self) -> list[Problem]:
         return sorted(self._found, key=lambda problem: problem.span[:3] if problem.span else ())

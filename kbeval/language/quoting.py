@@ -11,7 +11,7 @@ QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`|“[^�
 QUOTES = "\"'`“\u2018"
 
 # Any other backslash stands for itself, as in a Windows path.
-_ESCAPE = r"""\\(["'`\\])|\\u\{((?:10|[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}"""
+_ESCAPE = r"""\\(["'`\\])|\\u\{(?![dD][89a-fA-F]..\})((?:10|[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}"""
 
 
 def unquote(quoted: str) -> str:

@@ -1,6 +1,5 @@
 """Turns the parsed statements of a file and its includes into one rule base."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from kbeval.language.names import Names
 from kbeval.language.problems import Problems
 from kbeval.language.tokens import Token
 from kbeval.language.values import amount, setting_value, source
-from kbeval.model.errors import suggest
+from kbeval.model.errors import KbevalError, suggest
 from kbeval.model.formulas import BOOLEAN, Value
 from kbeval.model.roles import Role
 from kbeval.model.rules import Call, Condition, Given, Rule, RuleBase, Setting
@@ -92,26 +91,30 @@ class Resolver:
     def _conditions(self, settings: Collection[str]) -> Iterator[Condition]:
         for _, line, (names, domain, description, price) in self._files.each(syntax.ConditionLine):
             fresh = [name for name in names if self._declare(name)]
-            made = []
-            with self._problems:
-                call = self._call(domain, settings) if isinstance(domain, tuple) else None
-                values = call.tester.values if call else _values(domain)
+            try:
+                if isinstance(domain, list):
+                    call, values = None, _values(domain)
+                else:
+                    call = self._call(domain, settings)
+                    values = call.tester.values
                 cost = _cost(price)
-                made = [
-                    Condition(name.value, values, call, cost, description, name.span)
-                    for name in fresh
-                ]
-            if not made:
-                self._problems.excused.update(re.findall(r"\w+", line.text))
-                self._problems.excused.update(name.value for name in names)
-            yield from made
+            except KbevalError as error:
+                self._problems.add(error)
+                self._problems.excuse(line)
+                continue
+            for name in fresh:
+                yield Condition(name.value, values, call, cost, description, name.span)
 
     def _call(self, invocation: syntax.Invocation, settings: Collection[str]) -> Call:
         name = invocation.tester
         if name.value not in self._testers:
             hint = suggest(name.value, self._testers, "The testers are", most=20)
             raise refusal("unknown-tester", name.span, name=name.value, hint=hint)
-        return read_call(invocation, self._testers[name.value], settings, self._problems)
+        before = len(self._problems.of_arguments)
+        call = read_call(invocation, self._testers[name.value], settings, self._problems)
+        if len(self._problems.of_arguments) > before:
+            self._problems.excuse(name.line)
+        return call
 
     def _rules(self, names: Names) -> Iterator[Rule]:
         for _, line, (premise, conclusion) in self._files.each(syntax.RuleLine):
@@ -135,7 +138,7 @@ class Resolver:
         return {name: Given(name, entry.value, entry.span) for name, entry in winners.items()}
 
     def _roles(self, calls: list[Call]) -> dict[str, Role]:
-        """An undeclared role is optional only if no rule names it and its testers can do without."""
+        """An undeclared role is optional only where no call names it."""
         used: dict[str, Role] = {}
         for role in (role for call in calls for role in roles_of(call) if not role.sources):
             if role.name not in used or used[role.name].optional > role.optional:
@@ -173,8 +176,7 @@ class Resolver:
         return {name: setting for name, setting in settings.items() if name in kept}
 
 
-def _values(tokens: "list[Token] | syntax.Invocation") -> tuple[Value, ...]:
-    assert isinstance(tokens, list)
+def _values(tokens: list[Token]) -> tuple[Value, ...]:
     if not tokens or sorted(token.value.lower() for token in tokens) == ["false", "true"]:
         return BOOLEAN
     seen: dict[str, Token] = {}
