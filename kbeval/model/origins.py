@@ -38,7 +38,9 @@ def classify(
         raise error("unknown-source", f"no click has the source {_some(absent)}", hint=hint)
     unknown = [label for label, word in folded.items() if word not in known]
     if unknown and not named:
-        message = f"can't tell whether a link or the live list is behind the source {_some(unknown)}"
+        message = (
+            f"can't tell whether a link or the live list is behind the source {_some(unknown)}"
+        )
         hint = f"Name their sources with {how_to_name}; the others then count as spontaneous."
         raise error("unknown-source", message, hint=hint)
     return {label: known.get(word, Origin.SPONTANEOUS) for label, word in folded.items()}

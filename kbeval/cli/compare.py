@@ -1,0 +1,115 @@
+"""`kbeval compare`"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kbeval import api
+from kbeval.cli.log_options import log_options
+from kbeval.cli.output import format_option, progress, show
+from kbeval.logs.options import Reading
+
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("compare")
+@click.argument("clicks", metavar="CLICKS...", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "-c",
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=COLUMN,...",
+    help="Bind session, item, time, and optionally category and source.",
+)
+@click.option(
+    "--links", type=click.Path(), metavar="FILE", help="Each page's fixed links: item,target."
+)
+@click.option(
+    "--shown", type=click.Path(), metavar="FILE", help="The live lists: item,recommended,rank."
+)
+@click.option(
+    "--recommendations",
+    type=click.Path(),
+    multiple=True,
+    metavar="FILE",
+    help="A model of your own, named by the file's stem: item,recommended,rank.",
+)
+@click.option(
+    "--models",
+    multiple=True,
+    metavar="NAME,...",
+    help="Built-ins: CategoryTP, TotalTP, MC and ICF-U2I by default; the slower "
+    "ICF-I2I, NMF-U2I and NMF-I2I; all; or none.",
+)
+@click.option("--top", default=10, show_default=True, help="The length of a list.")
+@click.option(
+    "--test-share",
+    default=0.3,
+    show_default=True,
+    help="The latest share of steps, held out to test on.",
+)
+@click.option("--split", metavar="TIME", help="Test from this time on instead, as in 2024-03-01.")
+@click.option(
+    "--link-source",
+    "link_sources",
+    multiple=True,
+    metavar="LABEL",
+    help="A value of `source` that means a fixed link.",
+)
+@click.option(
+    "--list-source",
+    "list_sources",
+    multiple=True,
+    metavar="LABEL",
+    help="A value of `source` that means the live list.",
+)
+@click.option("--ignore-source", is_flag=True, help="Do not read `source`, and estimate instead.")
+@click.option("--alpha", default=0.05, show_default=True, help="Each interval's chance of missing.")
+@click.option(
+    "--export-train",
+    type=_NEW_FILE,
+    metavar="FILE",
+    help="Write the clicks before the split, to train on.",
+)
+@click.option("--report", type=_NEW_FILE, metavar="FILE.html", help="Also write a report.")
+@log_options
+@format_option
+def command(
+    clicks: Sequence[str],
+    columns: Sequence[str],
+    models: Sequence[str],
+    report: Path | None,
+    reading: Reading,
+    form: str,
+    **options: Any,
+) -> None:
+    """Score recommenders on a click log, fairly to those that were not live.
+
+    \b
+    Examples:
+      kbeval compare clicks.csv --links links.csv --shown live.csv
+      kbeval compare clicks.tsv -c session=SessionId,item=ItemId --export-train train.csv
+      kbeval compare clicks.csv --shown live.csv --recommendations als.csv --models MC
+    """
+    from kbeval.language.arguments import split_columns
+
+    if report:
+        from kbeval.render.html import check_report_path, write_report
+
+        check_report_path(report)
+    with progress() as stage:
+        result = api.compare(
+            list(clicks),
+            columns=split_columns(columns),
+            models=",".join(models) if models else None,
+            reading=replace(reading, progress=stage),
+            **options,
+        )
+        if report:
+            stage("Writing the report")
+            write_report(result, report)
+    show(result, form)
