@@ -61,7 +61,7 @@ def fill(call: Call, roles: Mapping[str, Role], settings: Mapping[str, Setting])
         if isinstance(argument, tuple):
             arguments[name] = filled = tuple(roles.get(role.name, role) for role in argument)
             for role in filled:
-                if len(role.sources) > 1 and parameter.kind is not Kind.ATTRIBUTES:
+                if len(role.sources) > 1 and parameter.kind not in (Kind.ATTRIBUTES, Kind.LABEL):
                     found = f"the {len(role.sources)} columns of `{role.name}`"
                     raise _wrong_kind(call.tester, name, found, role.span, "Bind it to one column.")
         elif name in call.settings:

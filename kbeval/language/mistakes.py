@@ -158,7 +158,6 @@ OTHERS = {
     "other-scenarios": Mistake(
         "other scenarios are declared at {first}",
         "A rule base has one list of scenarios: {names}.",
-        ("scenarios up, down",),
     ),
     "duplicate": Mistake(
         "`{name}` is already {what} at {first}",

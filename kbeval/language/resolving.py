@@ -18,7 +18,6 @@ from kbeval.model.errors import KbevalError, suggest
 from kbeval.model.formulas import BOOLEAN, Value
 from kbeval.model.roles import Role
 from kbeval.model.rules import Call, Condition, Given, Rule, RuleBase, Setting
-from kbeval.model.spans import Span
 from kbeval.model.specs import Amount, TesterSpec
 
 
@@ -59,26 +58,25 @@ class Resolver:
         )
 
     def _scenarios(self, file: str) -> dict[str, str]:
-        """Each with its meaning. The same list may come again, to reword the meanings."""
-        meanings: dict[str, str] = {}
-        first: Span | None = None
-        for _, line, (listed,) in self._files.each(syntax.ScenariosLine):
-            here = {name.value: meaning for name, meaning in listed}
-            if first is None:
-                first, meanings = line.whole, here
-                for name, _ in listed:
-                    self._declare(name)
-                if len(listed) == 1:
-                    self._problems.add(refusal("one-scenario", first))
-            elif here.keys() == meanings.keys():
-                meanings |= {name: meaning for name, meaning in here.items() if meaning}
-            else:
-                names = ", ".join(meanings)
-                self._problems.add(refusal("other-scenarios", line.whole, first=first, names=names))
-                self._problems.excused.update(here)
-        if first is None:
+        """Each with its meaning. One file's lines add up; another file may only list them again."""
+        by_file: dict[File, list[tuple[Token, str]]] = {}
+        for declaring, _, (listed,) in self._files.each(syntax.ScenariosLine):
+            by_file.setdefault(declaring, []).extend(listed)
+        if not by_file:
             self._problems.raise_any()  # a broken line may have been meant to declare them
             raise refusal("no-scenarios", file=file)
+        original, *others = by_file.values()
+        meanings = {name.value: meaning for name, meaning in original if self._declare(name)}
+        first = original[0][0].span
+        if len(original) == 1:
+            self._problems.add(refusal("one-scenario", first))
+        for listed in others:
+            if (names := {name.value for name, _ in listed}) == meanings.keys():
+                meanings |= {name.value: meaning for name, meaning in listed if meaning}
+            else:
+                span, known = listed[0][0].span, ", ".join(meanings)
+                self._problems.add(refusal("other-scenarios", span, first=first, names=known))
+                self._problems.excused.update(names)
         return meanings
 
     def _declare(self, name: Token) -> bool:

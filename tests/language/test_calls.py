@@ -62,6 +62,10 @@ def test_where_keeps_its_text_and_its_names_may_be_bound(read):
     assert rules.roles["device"].sources == (Column("platform"),)
 
 
+def test_an_id_may_be_several_columns(read):
+    assert len(arguments(read, "", "column user = shop, member")["user"][0].sources) == 2
+
+
 def test_overriding_later_equals_overriding_at_once(read):
     changes = {"columns": {"outcome": ["a b"], "time": "day"}, "settings": {"goal": 0.5}}
     rules = read(CALL)

@@ -86,6 +86,14 @@ def test_the_same_scenarios_may_be_declared_again_with_meanings(load):
     assert (rules.scenarios, rules.meanings) == (("good", "bad"), {"bad": "It hurts"})
 
 
+def test_a_files_scenario_lines_add_up_but_cannot_extend_an_included_list(load):
+    assert load("scenarios a\nscenarios b, c").scenarios == ("a", "b", "c")
+    assert (
+        only_problem(load, 'include "base"\nscenarios odd\nalways not odd').code
+        == "other-scenarios"
+    )
+
+
 def test_a_cycle_is_named(load):
     problem = only_problem(load, 'include "a"', a='include "b"', b='\ninclude "./a.kb"')
     assert (problem.message, str(problem.span)) == ("a.kb includes b.kb includes a.kb", "b.kb:2")
