@@ -1,0 +1,83 @@
+"""Sorts the remaining columns into product attributes, customer attributes and those left out."""
+
+from kbeval.drafting import vocabulary as words
+from kbeval.drafting.columns import Profile, varies_within
+from kbeval.drafting.outcomes import Outcome, meaning_of
+from kbeval.drafting.plan import Plan
+from kbeval.model.draft import Guess
+from kbeval.testers.leaks import reveals_outcome
+
+_FEW_LEVELS = 100
+
+
+def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
+    shown, item, position = (plan.column(role) for role in ("list", "item", "position"))
+    found: dict[str, list[str]] = {"product": [], "customer": []}
+    for column in [c for c in plan.free if not (shown and c.name in shown.names)]:
+        if reason := _why_not(column, outcomes, position) or _id_like(column, shown, item):
+            plan.left_out[column.name] = reason
+        else:
+            found["product" if _of_product(column, shown, item) else "customer"].append(column.name)
+    by_list = {
+        "product": "These vary within a list.",
+        "customer": "These are the same within a list.",
+    }
+    guessed = "With no list id, that is a guess from names and items."
+    for role, what in (("product", "what was shown"), ("customer", "who asked, and for what")):
+        if found[role]:
+            reason = f"About {what}. {by_list[role] if shown else guessed}"
+            plan.guesses[role] = Guess(role, tuple(found[role]), reason)
+    plan.require("product", "an attribute of what was shown (--join adds a catalogue's columns)")
+
+
+def _why_not(column: Profile, outcomes: list[Outcome], position: Profile | None) -> str | None:
+    if column.distinct + column.has_missing < 2:
+        return "the same in every row" if column.distinct else "empty"
+    if column.name == "source_file":
+        return "the name of the file"
+    if meaning_of(column.words) and not column.named_as_id:
+        return "named like an outcome, so it may be known only afterwards"
+    if any(reveals_outcome(column.values, outcome.values) for outcome in outcomes):
+        return "gives an outcome away, by its value or by being missing"
+    if column.field.type == "time":
+        return "a time"
+    if column.words & words.PROPENSITY or words.POSITION.clear & column.words:
+        return "describes the slot, not what is in it"
+    if position and 2 * position.distinct < position.sample.rows:
+        return None if varies_within(column, position) else "follows from the position"
+    return None
+
+
+def _id_like(column: Profile, shown: Profile | None, item: Profile | None) -> str | None:
+    if not column.can_label or column.distinct <= 2:
+        return None
+    if column.named_as_id and (column.is_whole or column.distinct > _FEW_LEVELS):
+        return "an id, not a quantity"
+    units = column.sample.rows
+    if shown and not varies_within(column, shown):
+        units = shown.distinct
+    if column.is_whole:
+        return (
+            "a running number"
+            if column.distinct == units > _FEW_LEVELS and _dense(column)
+            else None
+        )
+    if column.distinct > max(_FEW_LEVELS, units / 2):
+        return "text with too many values to learn from"
+    if item and column.distinct > max(_FEW_LEVELS, 0.9 * item.distinct):
+        return "text with too many values to learn from"
+    return None
+
+
+def _dense(column: Profile) -> bool:
+    """A sample of a running number has gaps, in proportion to the sample's weight."""
+    low, high = column.bounds
+    return high - low <= 2 * column.distinct * float(column.sample.weight.mean())
+
+
+def _of_product(column: Profile, shown: Profile | None, item: Profile | None) -> bool:
+    if shown:
+        return varies_within(column, shown)
+    if item and 2 * item.distinct < item.sample.rows and not varies_within(column, item):
+        return True
+    return bool(column.words & words.ITEM.alone) or not column.words & words.SHOPPER

@@ -1,0 +1,139 @@
+"""What the columns of a log look like, from a uniform sample of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from kbeval.drafting.vocabulary import ID_WORDS, Meaning, words_of
+from kbeval.logs.log import Field, Log
+from kbeval.model.roles import Kind, Need, Pattern, Role
+from kbeval.testers.sampling import Codes, Floats, Sample, sample
+
+EVERYTHING = Need(Role("columns", (Pattern("*"),)), Kind.ATTRIBUTES)
+_NOTHING = Field("no_outcome", "", "number")
+
+
+@dataclass(eq=False)
+class Profile:
+    field: Field
+    sample: Sample
+
+    @property
+    def name(self) -> str:
+        return self.field.label
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words_of(self.name)
+
+    @property
+    def values(self) -> Floats:
+        return self.sample[self.field]
+
+    @cached_property
+    def codes(self) -> NDArray[np.int32]:
+        """From 0 in sorted order, with -1 for missing."""
+        return self.sample.codes(self.field).astype(np.int32)
+
+    @cached_property
+    def distinct(self) -> int:
+        return int(self.codes.max(initial=-1)) + 1
+
+    @cached_property
+    def has_missing(self) -> bool:
+        return bool((self.codes < 0).any())
+
+    @property
+    def is_text(self) -> bool:
+        return self.field.type == "text"
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.field.type in ("number", "flag") and self.distinct > 0
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.is_numeric and not np.nansum(self.values % 1)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        return float(np.nanmin(self.values)), float(np.nanmax(self.values))
+
+    @property
+    def is_flag(self) -> bool:
+        return self.is_whole and self.bounds[0] >= 0 and self.bounds[1] <= 1
+
+    @property
+    def can_label(self) -> bool:
+        return (self.is_text or self.is_whole) and self.distinct > 1
+
+    @property
+    def named_as_id(self) -> bool:
+        return bool(self.words & ID_WORDS)
+
+    @property
+    def levels(self) -> list[str]:
+        """The text of each code."""
+        if self.is_text:
+            return list(self.sample.levels(self.field))
+        return [f"{value:.15g}" for value in np.unique(self.values[self.codes >= 0])]
+
+
+@dataclass(eq=False)
+class Joint(Profile):
+    """An id that takes two columns."""
+
+    second: Profile
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, self.second.name
+
+    @cached_property
+    def codes(self) -> NDArray[np.int32]:
+        return paired(self.sample.codes(self.field), self.second.codes).astype(np.int32)
+
+
+def survey(log: Log, by: Profile | None = None) -> list[Profile]:
+    """Every column, over a sample of rows or of whole lists. A small log is taken whole."""
+    # With no outcome to favour, the testers' sample is a uniform one.
+    blank = replace(log, frame=log.frame.with_columns(nw.lit(0).alias(_NOTHING.name)))
+    rows = sample(blank, outcome=_NOTHING, by=by.field if by else None)
+    return [Profile(field, rows) for field in log.fields(EVERYTHING)]
+
+
+def named(columns: Iterable[Profile], meaning: Meaning, at_least: int = 1) -> list[Profile]:
+    """Those whose name has the meaning, the plainest first."""
+    fitting = [column for column in columns if meaning.fit(column.words) >= at_least]
+    return sorted(fitting, key=lambda column: -meaning.fit(column.words))
+
+
+def paired(first: NDArray[np.integer], second: NDArray[np.integer]) -> Codes:
+    """One code for each pair of codes that occurs."""
+    pairs = (first.astype(np.int64) + 1) * (int(second.max(initial=0)) + 2) + second + 1
+    return np.unique(pairs, return_inverse=True)[1]
+
+
+def varies_within(column: Profile, group: Profile) -> bool:
+    """Whether rows of one group differ in the column.
+
+    Only groups with an unusual value count, or a rare flag would look the same within each. A few
+    may differ by accident, as when two searches share an id.
+    """
+    known = group.codes >= 0
+    groups, codes = group.codes[known], column.codes[known] + 1
+    member = np.zeros(group.distinct, codes.dtype)
+    member[groups] = codes
+    differing = np.bincount(groups, codes != member[groups]) > 0
+    unusual = np.bincount(groups, codes != np.bincount(codes).argmax()) > 0
+    return bool(differing.sum() > 0.05 * (unusual & (np.bincount(groups) > 1)).sum())

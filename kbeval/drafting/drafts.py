@@ -1,0 +1,42 @@
+"""Drafts a `.kb` file for a log: which rule base, and which columns fill its roles."""
+
+from typing import Any
+
+from kbeval.drafting.columns import EVERYTHING, survey
+from kbeval.drafting.experiments import plan_ctr_revenue, plan_experiment
+from kbeval.drafting.lists import find_order
+from kbeval.drafting.plan import Plan
+from kbeval.drafting.ranking import plan_ranking
+from kbeval.drafting.writing import write
+from kbeval.logs.opening import open_log
+from kbeval.logs.options import Reading
+from kbeval.model.draft import Draft
+
+
+def draft(data: Any, reading: Reading | None = None) -> Draft:
+    """`data` is a path, several, or a frame. Nothing is written."""
+    reading = reading or Reading()
+    with open_log(data, [EVERYTHING], reading) as log:
+        reading.progress("Looking at the columns")
+        plan = Plan(survey(log))
+        position, shown = find_order(plan.columns)
+        if position:
+            plan.bind("position", [position], "The place in the list, lowest on top.")
+        if shown:
+            plan.bind("list", [shown], "One shown list: each position comes once within it.")
+            if shown.sample.rows < log.rows:
+                plan.columns = survey(log, by=shown)
+        if position or not (plan_experiment(plan) or plan_ctr_revenue(plan)):
+            plan_ranking(plan)
+        for column in plan.free:
+            if not (shown and column.name in shown.names):
+                plan.left_out[column.name] = f"`{plan.rule_base}` has no role for it"
+        intake = log.intake
+    return Draft(
+        text=write(plan, intake),
+        rule_base=plan.rule_base,
+        guesses=tuple(plan.guesses.values()),
+        left_out=plan.left_out,
+        questions=tuple(question.comment for question in plan.questions),
+        intake=intake,
+    )

@@ -1,0 +1,73 @@
+"""Finds the position and the list id together: within a list, no position comes twice."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kbeval.drafting import vocabulary as words
+from kbeval.drafting.columns import Joint, Profile, named, paired
+from kbeval.drafting.common import times, users
+
+_MOST_TRIED = 12  # of each kind of unnamed candidate
+_LONGEST_LIST = 10_000
+
+
+def find_order(columns: list[Profile]) -> tuple[Profile | None, Profile | None]:
+    """The position and the list. The content confirms a name, and stands in for one of the two."""
+    whole = [c for c in columns if c.is_whole and c.distinct > 1 and c.bounds[0] >= 0]
+    counting = [c for c in whole if c.bounds[0] <= 1 and c.bounds[1] <= _LONGEST_LIST]
+    positions = [c for c in named(whole, words.POSITION) if _is_position_name(c)]
+    labels = [c for c in columns if c.can_label and c not in positions]
+    lists = [c for c in named(labels, words.LIST) if c.named_as_id or words.LIST.fit(c.words) == 2]
+    if not positions and not lists:
+        return None, None
+    rows = _distinct_rows(columns)
+    by_size = sorted(labels, key=lambda column: (not column.named_as_id, -column.distinct))
+    visits = [*users(labels), *lists][:3]
+    joints = [Joint(who.field, who.sample, when) for who in visits for when in times(columns)[:2]]
+    for tried_positions, tried_lists, slack in (
+        (positions, lists, 0.05),
+        (positions, by_size[:_MOST_TRIED], 0),
+        (positions, joints, 0.01),
+        ([c for c in counting if not c.named_as_id][:_MOST_TRIED], lists, 0),
+    ):
+        for position in tried_positions:
+            rates = {
+                c: _repeat_rate(c, position, rows, named=tried_lists is lists) for c in tried_lists
+            }
+            fitting = [c for c in tried_lists if rates[c] <= slack and c is not position]
+            if fitting and (position in positions or _fills_lists(position, fitting[0])):
+                return position, min(fitting, key=rates.__getitem__)
+    return next(iter(positions), None), None
+
+
+def _is_position_name(column: Profile) -> bool:
+    """`order` and `order_id` alone are about purchases, unless they count like a position."""
+    if column.words & words.POSITION_WORDS == {"order"}:
+        return column.distinct > 2 and not column.named_as_id
+    return bool(column.words & words.POSITION_WORDS)
+
+
+def _distinct_rows(columns: list[Profile]) -> NDArray[np.intp]:
+    """One of each set of identical rows, so that a file appended to itself reads as it did."""
+    seen = np.zeros(len(columns[0].codes), np.intp)
+    for column in sorted(columns, key=lambda column: -column.distinct):
+        seen = paired(seen, column.codes)
+        if seen.max() + 1 == len(seen):
+            break
+    return np.unique(seen, return_index=True)[1]
+
+
+def _repeat_rate(group: Profile, position: Profile, rows: NDArray[np.intp], named: bool) -> float:
+    """Of the rows that share their group with an earlier one, how many share its position too."""
+    rows = rows[(group.codes[rows] >= 0) & (position.codes[rows] >= 0)]
+    groups = group.codes[rows]
+    shared = len(rows) - len(np.unique(groups))
+    # Any column with many values has no repeats by luck, unless chance would have made several.
+    if shared < (1 if named else 5 * position.distinct):
+        return 1.0
+    return float(len(rows) - paired(groups, position.codes[rows]).max() - 1) / shared
+
+
+def _fills_lists(position: Profile, group: Profile) -> bool:
+    """An item id has no repeats in a list either, but it runs far past the list's length."""
+    return position.bounds[1] <= 1.5 * int(np.bincount(group.codes + 1)[1:].max())

@@ -1,0 +1,107 @@
+"""Finds the columns that record what users did, and picks one as the outcome."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from kbeval.drafting import vocabulary as words
+from kbeval.drafting.columns import Profile
+from kbeval.drafting.plan import Plan, Remark
+from kbeval.language.quoting import quote, spell
+from kbeval.model.text import figure
+from kbeval.testers.sampling import Floats
+
+MOST_LABELS = 12
+
+
+class Outcome(NamedTuple):
+    column: Profile
+    meaning: words.Meaning
+    values: Floats  # 0 where it is missing
+    expression: str = ""
+
+    @property
+    def share(self) -> float:
+        return float(np.mean(self.values != 0))
+
+    @property
+    def is_yes_no(self) -> bool:
+        return bool(self.expression) or self.column.is_flag
+
+
+def find_outcomes(columns: list[Profile]) -> list[Outcome]:
+    return [outcome for column in columns if (outcome := _as_outcome(column))]
+
+
+def meaning_of(name: frozenset[str]) -> words.Meaning | None:
+    """The kind of outcome that a name tells of. `gross_bookings` is money."""
+    best = max((words.MONEY, *words.OUTCOMES), key=lambda meaning: meaning.fit(name))
+    if name <= {"order", "orders"}:
+        return words.PURCHASE if name else None
+    return best if best.fit(name) else None
+
+
+def choose_outcome(plan: Plan, preference: Callable[[Outcome], tuple[float, ...]]) -> list[Outcome]:
+    """Binds the one that is preferred most, and returns them all."""
+    outcomes = sorted(find_outcomes(plan.free), key=preference, reverse=True)
+    if not outcomes:
+        flags = ", ".join([spell(column.name) for column in plan.free if column.is_flag][:12])
+        plan.require("outcome", "the outcome" + (f" (yes or no: {flags})" if flags else ""))
+        return []
+    best, *others = outcomes
+    amount = "yes" if best.is_yes_no else "not zero"
+    reason = f"What users did: {amount} in {figure(100 * best.share)}% of rows."
+    plan.bind("outcome", [best.column], reason, best.expression)
+    for other in others:
+        plan.left_out[other.column.name] = "another outcome; to judge by one, bind it as `outcome`"
+    if best.column.has_missing:
+        _missing_outcome(plan, best)
+    return outcomes
+
+
+def _missing_outcome(plan: Plan, outcome: Outcome) -> None:
+    name = spell(outcome.column.name)
+    if outcome.values[outcome.column.codes >= 0].all():
+        comment = f"{name} is filled in only where something happened."
+        plan.remarks.append(Remark(comment, "set missing_outcome = zero"))
+    else:
+        question = f"Where {name} is missing, did nothing happen (zero), or is it unknown (drop)?"
+        plan.questions.append(Remark(question, "# set missing_outcome = drop"))
+
+
+def _as_outcome(column: Profile) -> Outcome | None:
+    meaning = meaning_of(column.words)
+    if column.is_text:
+        return _labelled(column, meaning) if 0 < column.distinct <= MOST_LABELS else None
+    if not meaning or not column.is_numeric or column.named_as_id:
+        return None
+    values = np.nan_to_num(column.values)
+    if column.bounds == (-1, 1) and column.distinct == 2:
+        return Outcome(column, meaning, (values > 0).astype(float), f"({spell(column.name)} > 0)")
+    return Outcome(column, meaning, values)
+
+
+def _labelled(column: Profile, meaning: words.Meaning | None) -> Outcome | None:
+    """Labels such as booked and no_click. Under a name that says nothing, the labels must."""
+    levels = column.levels
+    kinds = {code: kind for code, level in enumerate(levels) if (kind := _success(level))}
+    if not meaning and not ({words.PURCHASE, words.CLICK} & {*kinds.values()} and len(levels) < 6):
+        return None
+    chosen = list(kinds)
+    if not chosen or (len(chosen) == len(levels) and not column.has_missing):
+        commonest = np.bincount(column.codes + 1).argmax() - 1
+        chosen = [code for code in range(len(levels)) if code != commonest]
+    if not chosen:
+        return None
+    labels = ", ".join(quote(levels[code]) for code in chosen)
+    test = f"in [{labels}]" if len(chosen) > 1 else f"= {labels}"
+    values = np.isin(column.codes, chosen).astype(float)
+    return Outcome(column, meaning or words.RESPONSE, values, f"({spell(column.name)} {test})")
+
+
+def _success(label: str) -> words.Meaning | None:
+    said = words.words_of(label)
+    kind = None if said & words.NEGATIONS else meaning_of(said)
+    # "paid" is more often a channel, and "visit" the lack of an action.
+    return None if kind in (words.MONEY, words.LOSS) or said <= {"visit"} else kind

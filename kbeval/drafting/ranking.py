@@ -1,0 +1,58 @@
+"""The draft for a log of shown lists."""
+
+from kbeval.drafting import vocabulary as words
+from kbeval.drafting.attributes import sort_attributes
+from kbeval.drafting.columns import Profile, named, varies_within
+from kbeval.drafting.common import bind_time, users
+from kbeval.drafting.outcomes import MOST_LABELS, choose_outcome
+from kbeval.drafting.plan import Plan, Remark
+from kbeval.language.quoting import quote, spell
+
+
+def plan_ranking(plan: Plan) -> None:
+    """`position` and `list` are bound already, where they were found."""
+    plan.purpose = "Does the order of what is shown put appealing items first?"
+    plan.require("position", "the place in the list, lowest on top")
+    shown = plan.column("list")
+    # The commonest yes-or-no outcome decides with the fewest lists.
+    outcomes = choose_outcome(
+        plan, lambda o: (o.meaning is not words.LOSS, 0 < o.share < 0.9, o.is_yes_no, o.share)
+    )
+    if shown is None:
+        plan.require("list", "the id of one shown list (without it, little can be decided)")
+    plan.bind("user", users(plan.free), "Who saw it. Intervals allow for repeat visitors.")
+    plan.bind("item", _items(plan.free, shown), "What was shown.")
+    bind_time(plan)
+    per_list = [c for c in plan.free if 1 < c.distinct <= MOST_LABELS]
+    per_list = [c for c in per_list if not (shown and varies_within(c, shown))]
+    _bind_shuffled(plan, per_list)
+    surfaces = [c for c in named(per_list, words.SURFACE) if c in plan.free and c.can_label]
+    plan.bind("surface", surfaces, "Where it was shown. Each has its own position bias.")
+    sort_attributes(plan, outcomes)
+    comment = (
+        "If `product` holds all that the ranker uses, or its score, this lets kbeval decide more."
+    )
+    plan.remarks.append(Remark(comment, "# given complete_log"))
+    if not outcomes and "position" not in plan.guesses and "item" in plan.guesses:
+        plan.remarks.append(Remark("If every row is a click, `kbeval compare` suits this log."))
+
+
+def _items(columns: list[Profile], shown: Profile | None) -> list[Profile]:
+    labels = [c for c in columns if c.can_label and not (shown and not varies_within(c, shown))]
+    by_name = [c for c in named(labels, words.ITEM) if not c.words & {"type", "count", "num", "n"}]
+    by_name.sort(key=lambda column: (not column.named_as_id, -column.distinct))
+    # Any other id that varies within lists and comes up again in other lists.
+    recurring = [c for c in labels if c.named_as_id and 2 * c.distinct < c.sample.rows]
+    return by_name or (sorted(recurring, key=lambda column: -column.distinct) if shown else [])
+
+
+def _bind_shuffled(plan: Plan, columns: list[Profile]) -> None:
+    reason = (
+        "Marks the lists that were shown in random order. Remove it if it means something else."
+    )
+    flags = [column for column in named(columns, words.SHUFFLED) if column.is_flag]
+    plan.bind("shuffled", flags, reason)
+    for column in columns:
+        for level in column.levels if column.is_text else ():
+            if words.SHUFFLED.fit(words.words_of(level) - {"order", "uniform"}) == 2:
+                plan.bind("shuffled", [column], reason, f"({spell(column.name)} = {quote(level)})")

@@ -1,0 +1,56 @@
+"""Writes a plan as a commented `.kb` file."""
+
+from collections.abc import Iterable, Iterator
+from textwrap import wrap
+
+from kbeval.drafting.plan import Plan, Remark
+from kbeval.language.quoting import quote, spell
+from kbeval.model.intake import Intake
+from kbeval.model.text import count, printable
+
+_WIDTH = 96
+
+
+def write(plan: Plan, intake: Intake) -> str:
+    return "\n\n".join("\n".join(lines) for lines in _paragraphs(plan, intake)) + "\n"
+
+
+def _paragraphs(plan: Plan, intake: Intake) -> Iterator[list[str]]:
+    first, *others = intake.sources
+    source = first + (f" and {count(len(others), 'other file')}" if others else "")
+    yield _comment(
+        f"Drafted by kbeval from {count(intake.rows_used, 'row')} of {source}. "
+        "Each line is a guess from the columns' names and values: check it before you judge."
+    )
+    yield [*_comment(plan.purpose), f"include {quote(plan.rule_base)}"]
+    for guess in plan.guesses.values():
+        sources = [guess.expression] if guess.expression else map(spell, guess.columns)
+        yield [*_comment(guess.reason), *_listed(f"column {guess.role} =", sources, "   ")]
+    yield from map(_remark, plan.remarks)
+    for question in plan.questions:
+        yield _remark(Remark(f"TO DO: {question.comment}", question.statement))
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in plan.left_out.items():
+        by_reason.setdefault(reason, []).append(spell(name))
+    for reason, names in by_reason.items():
+        yield [f"# Left out: {reason}.", *_listed("#  ", names, "#  ")]
+
+
+def _remark(remark: Remark) -> list[str]:
+    return _comment(remark.comment) + ([remark.statement.rstrip()] if remark.statement else [])
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in wrap(printable(text), _WIDTH - 2, break_on_hyphens=False)]
+
+
+def _listed(start: str, items: Iterable[str], indent: str) -> list[str]:
+    """Rows that break only after a comma, where a statement goes on."""
+    first, *others = items
+    rows = [f"{start} {first}"]
+    for item in others:
+        rows[-1] += ","
+        if len(rows[-1]) + len(item) + 2 > _WIDTH:
+            rows.append(indent)
+        rows[-1] += f" {item}"
+    return rows
