@@ -43,7 +43,7 @@ def _why_not(column: Profile, outcomes: list[Outcome], position: Profile | None)
         return "a time"
     if column.words & words.PROPENSITY or words.POSITION.clear & column.words:
         return "describes the slot, not what is in it"
-    if position and 2 * position.distinct < position.sample.rows:
+    if position and position.recurs:
         return None if varies_within(column, position) else "follows from the position"
     return None
 
@@ -78,6 +78,6 @@ def _dense(column: Profile) -> bool:
 def _of_product(column: Profile, shown: Profile | None, item: Profile | None) -> bool:
     if shown:
         return varies_within(column, shown)
-    if item and 2 * item.distinct < item.sample.rows and not varies_within(column, item):
+    if item and item.recurs and not varies_within(column, item):
         return True
     return bool(column.words & words.ITEM.alone) or not column.words & words.SHOPPER

@@ -78,6 +78,11 @@ class Profile:
         return (self.is_text or self.is_whole) and self.distinct > 1
 
     @property
+    def recurs(self) -> bool:
+        """Whether its values come up often enough to see what they go with."""
+        return 2 * self.distinct < self.sample.rows
+
+    @property
     def named_as_id(self) -> bool:
         return bool(self.words & ID_WORDS)
 

@@ -5,21 +5,23 @@ from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.common import bind_time, times, users
 from kbeval.drafting.outcomes import MOST_LABELS, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.language.quoting import quote
+from kbeval.language.quoting import quote, spell
 
 # What a change is for, most important last.
 _GOALS = (words.DURATION, words.RESPONSE, words.CLICK, words.LOSS, words.PURCHASE, words.MONEY)
+_PLAIN_CONTROLS = ({"control"}, {"holdout"})
 
 
 def plan_experiment(plan: Plan) -> bool:
     """False, with the plan untouched, unless the log has arms or a before and an after."""
     arms = _arms(plan.free)
-    afters = [column for column in named(plan.free, words.AFTER) if column.is_flag]
+    afters = _afters(plan.free)
     if not arms and not afters:
         return False
     plan.rule_base, plan.purpose = "experiment", "Did the change help?"
     plan.bind("arm", arms, "The group that each row was in.")
-    plan.bind("after", afters, "Marks the rows from after the change.")
+    for column, expression in afters:
+        plan.bind("after", [column], "Marks the rows from after the change.", expression)
     bare_ids = [column for column in plan.free if column.words == {"id"} and column.can_label]
     plan.bind("unit", users(plan.free) + bare_ids, "Who was assigned. Their rows are added up.")
     outcomes = choose_outcome(
@@ -63,20 +65,30 @@ def _counts(columns: list[Profile]) -> list[Profile]:
     return [c for c in named(columns, words.IMPRESSIONS) if c.is_whole and not c.named_as_id]
 
 
+def _afters(columns: list[Profile]) -> list[tuple[Profile, str]]:
+    """Flags, and columns of two labels such as pre and post, each with its expression."""
+    found = [(column, "") for column in named(columns, words.AFTER) if column.is_flag]
+    for column in columns:
+        labels = column.levels if column.is_text and column.distinct == 2 else []
+        if {label.lower() for label in labels} in ({"before", "after"}, {"pre", "post"}):
+            found.append((column, f"({spell(column.name)} = {quote(min(labels, key=str.lower))})"))
+    return found
+
+
 def _arms(columns: list[Profile]) -> list[Profile]:
     """A name such as `segment` counts only where one of its values is called a control."""
     few = [column for column in columns if column.can_label and column.distinct <= MOST_LABELS]
     return named(few, words.ARM) + [
         column
         for column in few
-        if any(words.words_of(level) & {"control", "holdout"} for level in column.levels)
+        if any(words.words_of(level) - {"group"} in _PLAIN_CONTROLS for level in column.levels)
         or (column.words & words.MAYBE_ARM and column.is_text and _controls(column))
     ]
 
 
 def _controls(arm: Profile) -> list[str]:
     if arm.is_flag:
-        return ["1" if "holdout" in arm.words else "0"]
+        return ["1" if arm.words & words.CONTROL else "0"]
     return [level for level in arm.levels if words.words_of(level) & words.CONTROL]
 
 

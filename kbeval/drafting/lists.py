@@ -41,10 +41,11 @@ def find_order(columns: list[Profile]) -> tuple[Profile | None, Profile | None]:
 
 
 def _is_position_name(column: Profile) -> bool:
-    """`order` and `order_id` alone are about purchases, unless they count like a position."""
+    """`click_position` is not one, and `order` is about purchases unless it counts like one."""
     if column.words & words.POSITION_WORDS == {"order"}:
         return column.distinct > 2 and not column.named_as_id
-    return bool(column.words & words.POSITION_WORDS)
+    clicked = column.words & (words.CLICK.clear | words.PURCHASE.clear)
+    return bool(column.words & words.POSITION_WORDS) and not clicked
 
 
 def _distinct_rows(columns: list[Profile]) -> NDArray[np.intp]:

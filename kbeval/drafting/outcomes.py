@@ -20,6 +20,7 @@ class Outcome(NamedTuple):
     meaning: words.Meaning
     values: Floats  # 0 where it is missing
     expression: str = ""
+    sure: bool = True  # that these are the labels of success
 
     @property
     def share(self) -> float:
@@ -30,21 +31,17 @@ class Outcome(NamedTuple):
         return bool(self.expression) or self.column.is_flag
 
 
-def find_outcomes(columns: list[Profile]) -> list[Outcome]:
-    return [outcome for column in columns if (outcome := _as_outcome(column))]
-
-
 def meaning_of(name: frozenset[str]) -> words.Meaning | None:
     """The kind of outcome that a name tells of. `gross_bookings` is money."""
     best = max((words.MONEY, *words.OUTCOMES), key=lambda meaning: meaning.fit(name))
-    if name <= {"order", "orders"}:
-        return words.PURCHASE if name else None
-    return best if best.fit(name) else None
+    if not best.fit(name):
+        return None
+    return words.LOSS if name & words.NEGATIONS else best
 
 
 def choose_outcome(plan: Plan, preference: Callable[[Outcome], tuple[float, ...]]) -> list[Outcome]:
     """Binds the one that is preferred most, and returns them all."""
-    outcomes = sorted(find_outcomes(plan.free), key=preference, reverse=True)
+    outcomes = sorted(filter(None, map(_as_outcome, plan.free)), key=preference, reverse=True)
     if not outcomes:
         flags = ", ".join([spell(column.name) for column in plan.free if column.is_flag][:12])
         plan.require("outcome", "the outcome" + (f" (yes or no: {flags})" if flags else ""))
@@ -55,6 +52,9 @@ def choose_outcome(plan: Plan, preference: Callable[[Outcome], tuple[float, ...]
     plan.bind("outcome", [best.column], reason, best.expression)
     for other in others:
         plan.left_out[other.column.name] = "another outcome; to judge by one, bind it as `outcome`"
+    if not best.sure:
+        labels = ", ".join(map(quote, best.column.levels))
+        plan.questions.append(Remark(f"Does `outcome` take the successes among {labels}?"))
     if best.column.has_missing:
         _missing_outcome(plan, best)
     return outcomes
@@ -86,22 +86,23 @@ def _labelled(column: Profile, meaning: words.Meaning | None) -> Outcome | None:
     """Labels such as booked and no_click. Under a name that says nothing, the labels must."""
     levels = column.levels
     kinds = {code: kind for code, level in enumerate(levels) if (kind := _success(level))}
-    if not meaning and not ({words.PURCHASE, words.CLICK} & {*kinds.values()} and len(levels) < 6):
+    plain = meaning is not None and meaning is not words.MONEY and meaning.fit(column.words) == 2
+    if not plain and not ({words.PURCHASE, words.CLICK} & {*kinds.values()} and len(levels) < 6):
         return None
-    chosen = list(kinds)
-    if not chosen or (len(chosen) == len(levels) and not column.has_missing):
-        commonest = np.bincount(column.codes + 1).argmax() - 1
-        chosen = [code for code in range(len(levels)) if code != commonest]
+    sure = 0 < len(kinds) < len(levels) + column.has_missing
+    commonest = np.bincount(column.codes + 1).argmax() - 1
+    chosen = list(kinds) if sure else [code for code in range(len(levels)) if code != commonest]
     if not chosen:
         return None
     labels = ", ".join(quote(levels[code]) for code in chosen)
     test = f"in [{labels}]" if len(chosen) > 1 else f"= {labels}"
     values = np.isin(column.codes, chosen).astype(float)
-    return Outcome(column, meaning or words.RESPONSE, values, f"({spell(column.name)} {test})")
+    return Outcome(
+        column, meaning or words.RESPONSE, values, f"({spell(column.name)} {test})", sure
+    )
 
 
 def _success(label: str) -> words.Meaning | None:
-    said = words.words_of(label)
-    kind = None if said & words.NEGATIONS else meaning_of(said)
+    kind = meaning_of(said := words.words_of(label))
     # "paid" is more often a channel, and "visit" the lack of an action.
     return None if kind in (words.MONEY, words.LOSS) or said <= {"visit"} else kind

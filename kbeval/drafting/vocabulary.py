@@ -48,9 +48,11 @@ PURCHASE = Meaning(
 )
 CLICK = Meaning(_set("click clicks clicked tapped"), _set("tap taps"))
 MONEY = Meaning(
-    _set("revenue gross gmv spend spent paid profit"), _set("sales amount value order basket")
+    _set("revenue gross gmv spend spent paid profit"), _set("sales amount value basket")
 )
-LOSS = Meaning(_set("churn churned cancelled canceled unsubscribed bounced refunded"))
+LOSS = Meaning(
+    _set("skip skipped dismissed churn churned cancelled canceled unsubscribed bounced refunded")
+)
 RESPONSE = Meaning(
     _set("outcome reward dwell cart watched played liked engaged retained retention applied"),
     _set("label target y action event response visit visits visited like play watch relevance"),
@@ -85,7 +87,9 @@ SHUFFLED = Meaning(
 PROPENSITY = _set("propensity pscore")
 SHOPPER = USER.alone | _set("srch search query session")
 
-ARM = Meaning(_set("arm variant treatment treated"), _set("test ab experiment exp holdout group"))
+ARM = Meaning(
+    _set("arm variant treatment treated"), _set("test ab experiment exp holdout control group")
+)
 MAYBE_ARM = _set("group segment bucket cohort version condition cell")
 CONTROL = _set("control ctrl holdout baseline no none off untreated original")
 AFTER = Meaning(frozenset(), _set("after post period launch"))

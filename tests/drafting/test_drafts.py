@@ -151,6 +151,22 @@ def test_labelled_outcomes_get_an_expression(shop, name, labels, expression):
     assert ("missing_outcome" in rules.settings) == (labels[0] is None)
 
 
+def test_lookalikes_are_not_taken_for_the_outcome_or_the_position(shop):
+    log = shop.assign(
+        is_paid=shop.sku % 2 == 0,
+        instant_booking=shop.sku % 3 == 0,
+        converted=shop.groupby("Request ID").is_clicked.transform("max"),
+        click_position=shop.slot.where(shop.is_clicked),
+    )
+    assert roles(draft(log)) == SHOP_ROLES
+
+
+@pytest.mark.parametrize("name", ["skipped", "not_clicked"])
+def test_an_outcome_where_less_is_better_is_turned_round(shop, name):
+    log = shop[["Request ID", "slot", "price"]].assign(**{name: ~shop.is_clicked})
+    assert roles(drafted(log)[0])["outcome"] == f"({name} = 0)"
+
+
 def test_names_stay_text(shop):
     names = ["a`b", 'say "hi" # no', "two\ngiven complete_log", "p*", "or", "\x1b[31m", "c:\\"]
     log = shop[["Request ID", "slot", "is_clicked"]].copy()
@@ -187,6 +203,15 @@ def test_an_unclear_control_is_asked_for():
     assert (roles(result)["outcome"], roles(result)["baseline"]) == ("spend", "pre_spend")
     assert rules.settings["control"].value is None
     assert "Which is the control?" in result.questions[0]
+
+
+@pytest.mark.parametrize("labels", [["Before", "After"], ["pre", "post"]])
+def test_a_before_and_an_after(labels):
+    log = pd.DataFrame({"phase": labels * 20, "is_control": [0, 0, 1, 1] * 10, "orders": range(40)})
+    result, rules = drafted(log)
+    assert roles(result)["after"] == f'(phase = "{labels[1]}")'
+    assert rules.settings["control"].value == "1"
+    assert "# given parallel_trends" in result.text
 
 
 def test_daily_totals_ask_whether_clicks_stand_for_revenue():
