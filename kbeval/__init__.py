@@ -1,1 +1,48 @@
 """Judge a recommender or ranker from its logs and from rules that say what you know."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kbeval.api import check, iter_sets, judge, load, solve
+    from kbeval.logs.log import Field, Log
+    from kbeval.model.errors import KbevalError
+    from kbeval.model.roles import Kind
+    from kbeval.model.rules import RuleBase
+    from kbeval.model.specs import Amount, Parameter
+    from kbeval.model.verdict import Verdict
+    from kbeval.testers.custom import tester
+    from kbeval.testers.inference import mean
+    from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable
+    from kbeval.testers.sampling import sample
+
+# Imported on first use, so that `kbeval solve` never loads the data stack.
+_HOMES = {
+    "api": "check iter_sets judge load solve",
+    "logs.log": "Field Log",
+    "model.errors": "KbevalError",
+    "model.roles": "Kind",
+    "model.rules": "RuleBase",
+    "model.specs": "Amount Parameter",
+    "model.verdict": "Verdict",
+    "testers.custom": "tester",
+    "testers.inference": "mean",
+    "testers.measurement": "Estimate Measurement Unmeasurable",
+    "testers.sampling": "sample",
+}
+
+__all__ = [
+    "Amount", "Estimate", "Field", "KbevalError", "Kind", "Log", "Measurement", "Parameter", "RuleBase",
+    "Unmeasurable", "Verdict", "check", "iter_sets", "judge", "load", "mean", "sample", "solve", "tester",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"kbeval.{home}"), name)
+    raise AttributeError(f"module 'kbeval' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -47,7 +47,7 @@ def main() -> None:
 
     \b
     Examples:
-      kbeval init log.csv              draft log.kb from the log's columns
+      kbeval init log.csv -o log.kb    draft log.kb from the log's columns
       kbeval judge log.kb log.csv      good, bad or irrelevant?
       kbeval solve ranking             what tells the scenarios apart?
       kbeval show                      the shipped rule bases and testers

@@ -14,6 +14,7 @@ class Evidence:
     interval: tuple[float, float] | None = None
     margin: float | None = None  # in the estimate's unit
     alpha: float | None = None  # this condition's share
+    guard: bool = False  # a check on an assumption, at a level of its own
     units: int = 0  # how many independent things the interval rests on
     unit: str = "row"  # what they are
     summary: str = ""  # the estimate in a plain sentence

@@ -37,6 +37,7 @@ class Parameter:
     default: Amount | str | None = None
     choices: tuple[str, ...] = ()
     role: str | None = None  # the optional role that fills it when the rule does not
+    given: str | None = None  # likewise, the condition whose assumed value fills it, as a word
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from kbeval.model.intake import Intake
 from kbeval.model.plain import plain
 from kbeval.model.results import Result
 from kbeval.model.rules import Clash, Given, RuleBase
+from kbeval.model.text import printable
 
 Status = Literal["decided", "undecided", "contradicted"]
 
@@ -22,12 +23,17 @@ class Step:
 
     kind: Literal["data", "column", "assumption"]
     conditions: tuple[str, ...]
-    advice: str
+    action: str  # what to do
+    outlook: str = ""  # what would come of it
     verdict: str | None = None  # what it would give, where that can be told
     more: int | None = None  # data: about how many more units
     unit: str | None = None
     roles: tuple[str, ...] = ()  # column: the roles to bind
-    statements: tuple[Statement, ...] = ()  # assumption: what to assume
+    statements: tuple[Statement, ...] = ()  # what has to be assumed
+
+    @property
+    def advice(self) -> str:
+        return f"{self.action} {self.outlook}".strip()
 
     def to_dict(self) -> dict[str, object]:
         known = {
@@ -142,10 +148,24 @@ class Verdict(Judgement, Result):
         )
         return keys
 
+    def failures(self, expect: str | None = None, fail_on: Collection[str] = ()) -> list[str]:
+        """Why a pipeline should stop: a contradiction or a failed gate, in any group."""
+        found = []
+        for key, part in self._parts():
+            place = "the log" if key is None else f"`{printable(key)}`"
+            if part.status == "contradicted":
+                found.append(f"Failed: {place} contradicts the rules.")
+            elif part.scenario in fail_on:
+                found.append(f"Failed: {place} is {part.scenario}.")
+            elif expect is not None and part.scenario != expect:
+                found.append(f"Failed: {place} is {part.scenario or 'undecided'}, not {expect}.")
+        return found
+
+    def _parts(self) -> list[tuple[str | None, Judgement]]:
+        return [(None, self), *((group.key, group) for group in self.groups)]
+
     def to_rows(self) -> list[dict[str, Any]]:
         """One row for each condition, of the whole log and then of each group."""
-        parts: list[tuple[str | None, Judgement]] = [(None, self)]
-        parts += [(group.key, group) for group in self.groups]
         return [
             {
                 **({"group": key} if self.groups else {}),
@@ -159,6 +179,6 @@ class Verdict(Judgement, Result):
                 "margin": found.margin,
                 "reason": found.reason or None,
             }
-            for key, part in parts
+            for key, part in self._parts()
             for name, found in part.conditions.items()
         ]

@@ -82,7 +82,7 @@ class Doubt:
 
     lean: Literal["towards zero", "downwards"]
     reason: str
-    too_few: bool = False  # more data would lift it
+    lifted_at: float = math.inf  # how many times the data would lift it
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +123,7 @@ class Measurement:
             interval=interval,
             margin=self.margin,
             alpha=alpha,
+            guard=self.alpha is not None,
             units=self.estimate.units,
             unit=self.unit,
             summary=self.summary,
@@ -139,6 +140,7 @@ class Measurement:
             cross_checks=tuple(
                 replace(check, estimate=check.estimate.grown(factor)) for check in self.cross_checks
             ),
+            doubts=tuple(doubt for doubt in self.doubts if doubt.lifted_at > factor),
         )
 
     def _values(self, low: float, high: float) -> tuple[Value, ...]:

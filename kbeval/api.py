@@ -1,0 +1,125 @@
+"""The Python API. Each function imports its own layer, so that no call pays for another's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kbeval.language.arguments import parse_filter
+from kbeval.language.loading import Overrides, load_rules, override
+from kbeval.model.rules import RuleBase
+from kbeval.testers.catalogue import Catalogue
+
+if TYPE_CHECKING:
+    from kbeval.logs.options import Reading
+    from kbeval.model.findings import Checkup
+    from kbeval.model.formulas import Value
+    from kbeval.model.solution import Solution
+    from kbeval.model.specs import TesterSpec
+    from kbeval.model.verdict import Verdict
+
+Rules = RuleBase | str | Path
+Columns = Mapping[str, str | Sequence[str]]
+
+
+def load(
+    source: Rules,
+    *,
+    testers: Iterable[TesterSpec] = (),
+    columns: Columns | None = None,
+    settings: Mapping[str, str | float] | None = None,
+    given: Mapping[str, Value] | Sequence[str] | None = None,
+) -> RuleBase:
+    """Read a `.kb` file or a shipped rule base.
+
+    `columns`, `settings` and `given` override its `column`, `set` and `given` lines.
+    """
+    if isinstance(given, Sequence):
+        given = dict.fromkeys([given] if isinstance(given, str) else given, True)
+    overrides = Overrides(columns or {}, settings or {}, given or {})
+    if not isinstance(source, RuleBase):
+        return load_rules(source, Catalogue(testers), overrides)
+    return override(source, overrides) if columns or settings or given else source
+
+
+def solve(
+    rules: Rules,
+    *,
+    scenario: str | None = None,
+    max_size: int | None = None,
+    limit: int | None = 100,
+    count: bool = False,
+    cheapest: bool = False,
+    explain: bool = False,
+) -> Solution:
+    """The minimal distinguishing sets of each scenario, smallest first, up to `limit`."""
+    from kbeval.logic import solving
+
+    return solving.solve(
+        load(rules),
+        scenario=scenario,
+        max_size=max_size,
+        limit=limit,
+        count=count,
+        cheapest=cheapest,
+        explain=explain,
+    )
+
+
+def iter_sets(
+    rules: Rules, scenario: str, *, max_size: int | None = None
+) -> Iterator[dict[str, Value]]:
+    """Every minimal distinguishing set of one scenario, in bounded memory."""
+    from kbeval.logic import solving
+
+    return solving.iter_sets(load(rules), scenario, max_size=max_size)
+
+
+def check(rules: Rules) -> Checkup:
+    """Whether the knowledge is consistent and adequate, and what in it is idle."""
+    from kbeval.logic import checking
+
+    return checking.check(load(rules))
+
+
+def judge(
+    rules: Rules,
+    data: Any,
+    columns: Columns | None = None,
+    *,
+    settings: Mapping[str, str | float] | None = None,
+    given: Mapping[str, Value] | Sequence[str] | None = None,
+    testers: Iterable[TesterSpec] = (),
+    by: str | None = None,
+    every: str | None = None,
+    alpha: float = 0.05,
+    sequential: bool = False,
+    where: str | None = None,
+    join: Mapping[str, Any] | Sequence[tuple[str, Any]] = (),
+    **reading: Any,
+) -> Verdict:
+    """Test the rules' conditions on a log, and rule scenarios out.
+
+    `data` is a path, several paths, or a pandas, Polars, Arrow, DuckDB or Spark frame. `join`
+    maps a key, or comma-separated keys, to the table to join on it. The other keywords are the
+    command's options: `seed`, `encoding`, `time_format`, `engine` and so on.
+    """
+    from kbeval.judging import run
+
+    loaded = load(rules, testers=testers, columns=columns, settings=settings, given=given)
+    how = _reading(where, join, reading)
+    return run.judge(loaded, data, how, by=by, every=every, alpha=alpha, sequential=sequential)
+
+
+def _reading(
+    where: str | None, join: Mapping[str, Any] | Sequence[tuple[str, Any]], options: dict[str, Any]
+) -> Reading:
+    from kbeval.logs.options import Join, Reading
+
+    pairs = join.items() if isinstance(join, Mapping) else join
+    joins = tuple(Join(table, tuple(map(str.strip, keys.split(",")))) for keys, table in pairs)
+    return replace(
+        Reading(**options), where=parse_filter(where, "where") if where else None, joins=joins
+    )

@@ -1,0 +1,114 @@
+"""`kbeval judge`"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kbeval import api
+from kbeval.cli.log_options import log_options
+from kbeval.cli.output import format_option, progress, show
+from kbeval.logs.options import Reading
+from kbeval.model.errors import error, suggest
+
+
+@click.command("judge")
+@click.argument("source", metavar="RULES", type=click.Path())
+@click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "-c", "--column", "columns", multiple=True, metavar="ROLE=COLUMN,...", help="Bind roles."
+)
+@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change a setting.")
+@click.option("--given", "givens", multiple=True, metavar="NAME[=VALUE]", help="Assume this.")
+@click.option("--by", metavar="COLUMN", help="Also judge each segment.")
+@click.option(
+    "--every", type=click.Choice(["day", "week", "month"]), help="Also judge each UTC period."
+)
+@click.option(
+    "--alpha", default=0.05, show_default=True, help="The run's chance of ruling out the truth."
+)
+@click.option(
+    "--sequential", is_flag=True, help="Stay valid when a growing log is judged again and again."
+)
+@click.option(
+    "--seed",
+    default=0,
+    type=click.IntRange(0, 2**31 - 1),
+    help="Changes the sample and the hold-out split.",
+)
+@click.option("--expect", metavar="SCENARIO", help="Exit 1 unless this is decided, in every group.")
+@click.option(
+    "--fail-on", multiple=True, metavar="SCENARIO", help="Exit 1 if this is decided, in any group."
+)
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a report.",
+)
+@log_options
+@format_option
+def command(
+    source: str,
+    logs: tuple[str, ...],
+    columns: Sequence[str],
+    settings: Sequence[str],
+    givens: Sequence[str],
+    seed: int,
+    expect: str | None,
+    fail_on: Sequence[str],
+    report: Path | None,
+    reading: Reading,
+    form: str,
+    **options: Any,
+) -> None:
+    """Test a rule base's conditions on logs, and rule scenarios out.
+
+    RULES is a .kb file or a shipped rule base. Exits with 1 if the rules are contradicted or a
+    gate fails, and with 2 on bad input.
+
+    \b
+    Examples:
+      kbeval judge shop.kb log.csv --report report.html
+      kbeval judge ranking log.parquet -c list=search_id,outcome=clicked -c 'product=hotel_*,price'
+      kbeval judge experiment ab.csv -c arm=variant,outcome=spend --given randomised
+      kbeval judge shop.kb logs/ --every week --sequential --fail-on bad
+    """
+    from kbeval.judging.run import judge
+    from kbeval.language.arguments import split_columns
+
+    rules = api.load(
+        source,
+        columns=split_columns(columns),
+        settings=_pairs(settings, "--set"),
+        given=_pairs(givens, "--given", "true"),
+    )
+    for scenario in filter(None, (expect, *fail_on)):
+        if scenario not in rules.scenarios:
+            hint = suggest(scenario, rules.scenarios, "The scenarios are")
+            raise error("unknown-scenario", f"there is no scenario `{scenario}`", hint=hint)
+    if report:
+        from kbeval.render.html import check_report_path, write_report
+
+        check_report_path(report)
+    with progress() as stage:
+        verdict = judge(rules, list(logs), replace(reading, seed=seed, progress=stage), **options)
+        if report:
+            stage("Writing the report")
+            write_report(verdict, report)
+    show(verdict, form)
+    if failures := verdict.failures(expect, fail_on):
+        click.echo("\n".join(failures), err=True)
+        raise SystemExit(1)
+
+
+def _pairs(flags: Sequence[str], option: str, default: str | None = None) -> dict[str, str]:
+    pairs = {}
+    for flag in flags:
+        name, equals, value = flag.partition("=")
+        if not equals and default is None:
+            raise error("bad-option", f"`{option} {flag}` has no value", hint="Write NAME=VALUE.")
+        pairs[name.strip()] = value.strip() if equals else str(default)
+    return pairs

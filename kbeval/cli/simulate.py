@@ -1,0 +1,21 @@
+"""`kbeval simulate`"""
+
+import click
+
+from kbeval.cli import simulate_clickstream, simulate_experiment, simulate_ranking
+
+command = click.Group(
+    "simulate",
+    commands={
+        "ranking": simulate_ranking.command,
+        "clickstream": simulate_clickstream.command,
+        "experiment": simulate_experiment.command,
+    },
+    help="""Write a log whose truth is known, to try a rule base on.
+
+    \b
+    Examples:
+      kbeval simulate ranking --world random -o shop.csv
+      kbeval simulate ranking --help          lists the worlds
+    """,
+)

@@ -1,0 +1,59 @@
+"""From evidence to a judgement: what is left, what ruled out the rest, and how firmly."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kbeval.judging.advice import next_steps
+from kbeval.judging.case import Case
+from kbeval.model.verdict import Judgement, Tipping
+
+# Far enough from an interval's end to lie on a known side of it.
+_NUDGE = 1e-9
+
+
+def conclude(case: Case) -> Judgement:
+    findings = case.findings()
+    reasoner, scenarios = case.reasoner, case.rules.scenarios
+    possible = reasoner.possible(findings)
+    return Judgement(
+        possible=possible,
+        conditions={name: case.evidence(name) for name in case.readings},
+        ruled_out={s: reasoner.clash(findings, s) for s in scenarios if s not in possible},
+        expected={
+            s: {name: reasoner.allowed(s, name) for name in case.readings} for s in scenarios
+        },
+        assumptions=tuple(case.rules.givens.values()),
+        next=next_steps(case) if len(possible) > 1 else (),
+        tipping=tuple(_tipping_points(case, possible[0])) if len(possible) == 1 else (),
+        clash=None if possible else reasoner.clash(findings, None),
+    )
+
+
+def _tipping_points(case: Case, scenario: str) -> Iterator[Tipping]:
+    """The nearest other margin that would change the verdict.
+
+    Conditions with one margin move together, as they do when the user sets it.
+    """
+    measurements = case.measurements
+    deciding = {
+        name
+        for rival in case.rules.scenarios
+        if rival != scenario
+        for name in case.reasoner.clash(case.findings(), rival).findings
+    }
+    for margin in sorted({measurements[name].margin for name in deciding}):
+        moving = {n: m for n, m in measurements.items() if m.margin == margin and m.alpha is None}
+        ends = [
+            (abs(end), name)
+            for name, measurement in moving.items()
+            for estimate in (measurement.estimate, *(c.estimate for c in measurement.cross_checks))
+            for end in estimate.interval(case.alphas[name], case.sequential)
+            if math.isfinite(end)
+        ]
+        for end, name in sorted(ends, key=lambda pair: abs(pair[0] - margin)):
+            beyond = end * (1 + _NUDGE if end >= margin else 1 - _NUDGE)
+            moved = {n: replace(m, margin=beyond) for n, m in moving.items()}
+            if case.decision(case.findings(moved)) != scenario:
+                yield Tipping(name, margin, end)
+                break

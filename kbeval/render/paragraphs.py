@@ -1,0 +1,40 @@
+"""Layout that the text views share."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from kbeval.model.intake import Intake
+from kbeval.model.text import count
+from kbeval.render import wording
+
+# Fixed, so that the output does not depend on the terminal.
+_WIDTH = 96
+
+
+def wrapped(text: str, indent: str = "", hang: str = "") -> list[str]:
+    return textwrap.wrap(
+        text,
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent + hang,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def section(title: str, body: Iterable[str]) -> Iterator[str]:
+    """An indented block under a title; nothing where the block is empty."""
+    lines = [f"  {line}" for line in body]
+    if lines:
+        yield from ("", title, *lines)
+
+
+def intake_lines(log: Intake) -> Iterator[str]:
+    yield from wrapped(wording.rows_read(log))
+    for why, rows in log.left_out.items():
+        yield from wrapped(f"Left out {count(rows, 'row')}: {why}", "  ", "  ")
+    for note in log.notes:
+        yield from wrapped(note, "  ", "  ")
+    for role, columns in log.roles.items():
+        if columns:
+            yield from wrapped(f"{role} = {wording.shortened(columns, 40)}", "  ", "    ")

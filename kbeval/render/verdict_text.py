@@ -1,0 +1,105 @@
+"""A verdict for the terminal: the answer first, then why, on what, and what to do next."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from kbeval.model.evidence import Evidence
+from kbeval.model.rules import Clash
+from kbeval.model.text import join
+from kbeval.model.verdict import Group, Judgement, Verdict
+from kbeval.render import wording
+from kbeval.render.paragraphs import intake_lines, section, wrapped
+
+
+def lines(verdict: Verdict) -> Iterator[str]:
+    yield from wrapped(wording.headline(verdict))
+    for caveat in verdict.rules.caveats:
+        yield from wrapped(caveat)
+    yield from _reasoning(verdict)
+    for group in verdict.groups:
+        if group.segment is None and group.period is None:
+            yield from section(f"{group.key}: {wording.answer(group)}", _arm(group))
+    sliced = [g for g in verdict.groups if g.segment is not None or g.period is not None]
+    yield from section("Groups:", _table(sliced))
+    assumed = (wording.assumption(given, verdict.rules) for given in verdict.assumptions)
+    yield from section("Assuming:", _bullets(assumed))
+    yield from section("To decide, do one of:", _bullets(step.advice for step in verdict.next))
+    yield ""
+    for point in verdict.tipping:
+        yield from wrapped(wording.tipping(point))
+    yield from wrapped(wording.promise(verdict))
+    yield ""
+    yield from intake_lines(verdict.log)
+
+
+def _reasoning(judgement: Judgement) -> Iterator[str]:
+    yield from section("Evidence:", _evidence(judgement))
+    if judgement.clash:
+        yield from section("These cannot all hold:", _clash(judgement.clash, judgement))
+    else:
+        yield from section("Ruled out:", _eliminations(judgement))
+
+
+def _arm(group: Group) -> Iterator[str]:
+    yield from filter(None, _reasoning(group))
+    for point in group.tipping:
+        yield from wrapped(wording.tipping(point))
+
+
+def _evidence(judgement: Judgement) -> Iterator[str]:
+    for name, found in sorted(judgement.conditions.items(), key=lambda pair: not pair[1].measured):
+        if not found.measured:
+            yield from wrapped(f"{wording.finding(name, found)}: {found.reason}.", hang="    ")
+            continue
+        if found.guard and len(found.values) > 1:
+            yield from wrapped(f"{name}: no sign of it. {found.summary}", hang="    ")
+            continue
+        yield wording.finding(name, found)
+        for text in (
+            found.summary,
+            f"{wording.numbers(found)}: {wording.basis(found)}",
+            *found.notes,
+        ):
+            yield from wrapped(text, "    ")
+
+
+def _eliminations(judgement: Judgement) -> Iterator[str]:
+    for scenario, clash in judgement.ruled_out.items():
+        findings = [wording.finding(name, judgement.conditions[name]) for name in clash.findings]
+        causes = findings + [f"you assume {given}" for given in clash.givens]
+        yield from wrapped(f"{scenario}, because {join(causes) or 'its rules clash'}", hang="  ")
+        yield from (f"    {line}" for line in _rules(clash))
+
+
+def _clash(clash: Clash, judgement: Judgement) -> Iterator[str]:
+    yield from _rules(clash)
+    for given in clash.givens:
+        yield f"given {given}" + (f"  ({given.span})" if given.span else "")
+    for name in clash.findings:
+        found = judgement.conditions.get(name)
+        yield f"the log: {wording.finding(name, found) if found else name}"
+
+
+def _rules(clash: Clash) -> Iterator[str]:
+    return (rule.text + (f"  ({rule.span})" if rule.span else "") for rule in clash.rules)
+
+
+def _table(groups: Sequence[Group]) -> Iterator[str]:
+    if not groups:
+        return
+    names = [n for n in groups[0].conditions if any(g.conditions[n].measured for g in groups)]
+    rows = [["", "rows", "verdict", *names, ""]]
+    for group in groups:
+        cells = [_cell(group.conditions[name]) for name in names]
+        change = f"changed from {group.changed_from}" if group.changed_from else ""
+        rows.append([group.key, f"{group.rows:,}", wording.answer(group), *cells, change])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _cell(found: Evidence) -> str:
+    return wording.numbers(found) if found.measured else "can't be measured"
+
+
+def _bullets(texts: Iterable[str]) -> Iterator[str]:
+    return (line for text in texts for line in wrapped(f"- {text}", hang="  "))

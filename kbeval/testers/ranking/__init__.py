@@ -1,0 +1,1 @@
+"""The testers behind `ranking`, and the model of shown lists that they share."""

@@ -1,0 +1,44 @@
+"""Rates by position, for charts and for sentences."""
+
+import numpy as np
+
+from kbeval.model.charts import Series
+from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.lists import Lists, dense
+from kbeval.testers.sampling import Floats
+
+_Z = 1.96
+_FEWEST_EVENTS = 3  # in a band, for it to be drawn
+
+
+def outcome_curve(lists: Lists, name: str) -> Series:
+    """Each slot's outcome rate over the top slot's, within lists, with rough 95% limits."""
+    rows = lists.compared
+    band = dense(rows.band)
+    found = fit(rows, (), band)
+    covariance = np.linalg.inv(found.information)
+    error = np.sqrt(np.maximum(np.diag(covariance) + covariance[0, 0] - 2 * covariance[0], 0))
+    effect = found.coefficients - found.coefficients[0]
+    drawn = np.bincount(band, rows.outcome > 0) >= _FEWEST_EVENTS
+    low, mid, high = (np.exp(effect + z * error)[drawn].tolist() for z in (-_Z, 0, _Z))
+    return Series(name, tuple(_slots(rows)[drawn].tolist()), tuple(mid), tuple(low), tuple(high))
+
+
+def score_curve(lists: Lists, score: Floats, name: str) -> Series:
+    """What each slot's rate would be, over the top slot's, if only the score mattered."""
+    band = dense(lists.band)
+    mean = np.bincount(band, lists.weight * lists.centred(score)) / np.bincount(band, lists.weight)
+    return Series(name, tuple(_slots(lists).tolist()), tuple(np.exp(mean - mean[0]).tolist()))
+
+
+def against_twice_as_deep(slope: float) -> str:
+    """A slope on -ln position as "41% more": what it makes of halving the position."""
+    change = 2 ** min(slope, 30) - 1
+    size = f"{abs(change):,.0%}" if abs(change) >= 0.095 else f"{abs(change):.1%}"
+    return f"{size} {'more' if change >= 0 else 'less'}"
+
+
+def _slots(lists: Lists) -> Floats:
+    band = dense(lists.band)
+    slots: Floats = np.round(np.bincount(band, lists.slot) / np.bincount(band))
+    return slots

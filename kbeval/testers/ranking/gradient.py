@@ -1,0 +1,62 @@
+"""`rank_gradient`: within a list, does the outcome fall from top to bottom?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kbeval.logs.log import Field, Log
+from kbeval.model.charts import Plot
+from kbeval.model.specs import Amount
+from kbeval.testers.measurement import Measurement, Unmeasurable
+from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.curves import against_twice_as_deep, outcome_curve
+from kbeval.testers.ranking.lists import Lists
+from kbeval.testers.ranking.shown import CUT_SHORT, read
+
+
+def rank_gradient(
+    log: Log,
+    *,
+    of: Field,
+    position: Field,
+    list_: Field | None,
+    user: Field | None,
+    surface: Field | None,
+    shuffled: Field | None,
+    margin: Amount,
+) -> Measurement:
+    shown = read(log, of, position, list_, user, surface, shuffled)
+    lists = shown.ranked()
+    if shown.cut_short:
+        raise Unmeasurable(CUT_SHORT)
+    if not list_ and not _equally_long(lists):
+        reason = (
+            "lists differ in length, and without a list id their rates cannot be told from "
+            "the rates of their positions"
+        )
+        raise Unmeasurable(reason, lacks=("list",))
+    rows = lists.compared
+    estimate = fit(rows, [rows.height], rows.stratum if rows.pooled else None).estimate([1])
+    curve = outcome_curve(lists, "Outcome rate")
+    return Measurement(
+        replace(estimate, units=shown.units(lists)),
+        margin.value,
+        unit=shown.unit,
+        summary=(
+            f"A slot gets {against_twice_as_deep(estimate.value)} of the outcome than the one "
+            "twice as far down, from attention and appeal together."
+        ),
+        charts=(Plot("Outcome by position", "Position", "Rate, top slot = 1", (curve,)),),
+    )
+
+
+def _equally_long(lists: Lists) -> bool:
+    """Whether each of a surface's slots has about as many rows, so that every list has them all."""
+    for stratum in np.unique(lists.stratum):
+        inside = lists.stratum == stratum
+        rows = np.bincount(lists.slot[inside], lists.weight[inside])
+        noise = np.sqrt(np.bincount(lists.slot[inside], lists.weight[inside] ** 2))
+        used = rows > 0
+        if (abs(rows - rows[used].mean()) > 4 * noise + 0.01 * rows)[used].any():
+            return False
+    return True

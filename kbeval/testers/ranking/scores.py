@@ -1,0 +1,55 @@
+"""Scores for each row from models that never saw its user, and how far they can be relied on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbeval.testers.ranking.columns import Columns
+from kbeval.testers.ranking.learning import Appeal, Height, learn
+from kbeval.testers.ranking.lists import Lists
+from kbeval.testers.ranking.slopes import slope_on_height
+from kbeval.testers.sampling import Floats
+
+# Averaging over several splits keeps a small log's estimate from hanging on one of them.
+_SMALL_ROWS, _SMALL_SPLITS = 40_000, 3
+_PLAINLY = 3.0  # standard errors
+
+
+@dataclass(frozen=True)
+class Scores:
+    values: Floats  # one column for each part of a score that varies
+    reliability: float  # the correlation between what two halves of the log teach
+
+
+def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:
+    random = np.random.default_rng(seed)
+    splits = _SMALL_SPLITS if len(lists) < _SMALL_ROWS else 1
+    held_out, agreement = np.zeros((2, 2, len(lists))), np.zeros(2)
+    for _ in range(splits):
+        half = _halves(lists, random)
+        trained = lists.take(half), lists.take(~half)
+        for index, target in enumerate((Appeal, Height)):
+            first, second = (learn(target(rows), columns, lists.row) for rows in trained)
+            held_out[index] += np.where(half, second, first) / splits
+            agreement[index] += _correlation(lists, first.sum(axis=0), second.sum(axis=0)) / splits
+    # Where the order follows the attributes, what matters is how well that was learned.
+    slope, influence = slope_on_height(lists, held_out[1].sum(axis=0)[:, None], 0)
+    follows = slope[0] > _PLAINLY * np.linalg.norm(influence)
+    parts = [part for part in held_out.reshape(4, -1) if lists.centred(part).std() > 1e-9]
+    return Scores(np.array(parts).reshape(-1, len(lists)).T, float(agreement[int(follows)]))
+
+
+def _halves(
+    lists: Lists, random: np.random.Generator
+) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+    """Whole clusters and whole lists, with those that have an outcome split evenly."""
+    events = lists.by_cluster(lists.outcome) > 0
+    order = np.lexsort([random.random(len(events)), events])
+    side = np.empty(len(events), bool)
+    side[order] = np.arange(len(events)) % 2 == 0
+    return lists.spread(side[lists.cluster[lists.starts]])
+
+
+def _correlation(lists: Lists, first: Floats, second: Floats) -> float:
+    first, second = lists.centred(first), lists.centred(second)
+    return float(first @ second / max(np.linalg.norm(first) * np.linalg.norm(second), 1e-300))

@@ -1,0 +1,106 @@
+"""`beats_shuffle`: does the outcome fall more steeply in ranked lists than in shuffled ones?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kbeval.logs.log import Field, Log
+from kbeval.model.charts import Plot
+from kbeval.model.specs import Amount
+from kbeval.model.text import join
+from kbeval.testers.measurement import Doubt, Measurement, Unmeasurable
+from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.columns import Columns, describe
+from kbeval.testers.ranking.curves import against_twice_as_deep, outcome_curve
+from kbeval.testers.ranking.learning import Height, learn
+from kbeval.testers.ranking.lists import Lists
+from kbeval.testers.ranking.shown import read
+from kbeval.testers.ranking.slopes import slope_on_height
+from kbeval.testers.ranking.surfaces import assignment, stratify
+
+_UNBALANCED = 2.33  # standard errors; a true shuffle passes 99 times in 100
+
+
+def beats_shuffle(
+    log: Log,
+    *,
+    of: Field,
+    position: Field,
+    list_: Field | None,
+    user: Field | None,
+    surface: Field | None,
+    shuffled: Field,
+    item: Field | None,
+    attributes: tuple[Field, ...],
+    margin: Amount,
+) -> Measurement:
+    shown = read(log, of, position, list_, user, surface, shuffled)
+    if shown.lists.ranked.all():
+        raise Unmeasurable("no list is marked as shuffled", lacks=("shuffled",))
+    ranked, random = shown.ranked(), shown.lists.take(~shown.lists.ranked)
+    shown.require_events(random, "shuffled rows")
+    columns = describe(shown, attributes, item)
+    # A slice that was drawn from one kind of traffic is compared with that kind only.
+    lists, traits = stratify(shown.lists, columns, assignment)
+
+    rows = lists.compared
+    terms = [rows.height * rows.ranked, rows.height]
+    terms += [rows.ranked.astype(float)] if rows.pooled else []
+    estimate = fit(rows, terms, rows.cell).estimate([1])
+
+    imbalance = _imbalance(ranked, random, columns) if list_ else None
+    notes = [f"Lists were compared with those of the same {join(traits)}."] if traits else []
+    doubts = []
+    if imbalance is None:
+        notes.append(
+            "Whether the shuffled lists really are shuffled was not checked: it takes a list id and attributes."
+        )
+    elif imbalance > _UNBALANCED:
+        notes.append("Some lists marked as shuffled look ranked, which understates the difference.")
+        doubts.append(
+            Doubt("towards zero", "So the slice can show a difference, but not its absence.")
+        )
+    bias = outcome_curve(random, "Shuffled lists: position bias alone")
+    return Measurement(
+        replace(estimate, units=shown.units(lists)),
+        margin.value,
+        unit=shown.unit,
+        summary=(
+            f"Against the slot twice as far down, a slot gets {against_twice_as_deep(estimate.value)} "
+            "of the outcome in ranked lists than it does in shuffled ones."
+        ),
+        doubts=tuple(doubts),
+        notes=(*notes, _bias_sentence(bias.x, bias.y)),
+        details={
+            "balanced": None if imbalance is None else imbalance <= _UNBALANCED,
+            "position_bias": [
+                {"position": slot, "attention": attention, "interval": (low, high)}
+                for slot, attention, low, high in zip(
+                    bias.x, bias.y, bias.low, bias.high, strict=True
+                )
+            ],
+        },
+        charts=(
+            Plot(
+                "Ranked against shuffled lists",
+                "Position",
+                "Rate, top slot = 1",
+                (outcome_curve(ranked, "Ranked lists"), bias),
+            ),
+        ),
+    )
+
+
+def _imbalance(ranked: Lists, random: Lists, columns: Columns) -> float | None:
+    """In standard errors, how far the shuffled lists follow what the ranker puts on top."""
+    if not columns.varying and columns.item is None:
+        return None
+    rows = random.take(random.beside_event) if random.in_event_list.all() else random
+    score = learn(Height(ranked), columns, rows.row).sum(axis=0)
+    slope, influence = slope_on_height(rows, score[:, None], 0)
+    return float(slope[0] / max(np.linalg.norm(influence), 1e-12))
+
+
+def _bias_sentence(slots: tuple[object, ...], attention: tuple[float, ...]) -> str:
+    shares = [f"{share:.0%} at {slot:g}" for slot, share in zip(slots, attention, strict=True)]
+    return f"Position bias, as attention against the top slot's: {', '.join(shares[1:10])}."

@@ -1,0 +1,96 @@
+"""Finds kinds of list, such as devices, whose position-bias curves differ.
+
+Left in one curve, that difference would be credited to whatever else differs between them.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from kbeval.testers.attributes import mid_ranks
+from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.columns import Columns, quantile_bins
+from kbeval.testers.ranking.lists import Lists, dense
+from kbeval.testers.sampling import Codes, Floats
+
+_ROUNDS = 3
+_MOST_STRATA = 24
+_EVENTS_PER_STRATUM = 40
+_LEVEL = 0.002
+_MEAN_BINS = 4
+
+Signal = Callable[[Lists], Floats]
+
+
+def stratify(lists: Lists, columns: Columns, *signals: Signal) -> tuple[Lists, list[str]]:
+    """The lists, split by each list-level trait that a signal depends on, and those traits."""
+    traits = _traits(lists, columns)
+    used = []
+    for signal in signals:
+        for _ in range(_ROUNDS):
+            compared = lists.compared
+            rows = compared.row[compared.starts]
+            values = compared.sums(signal(compared))
+            owner = np.searchsorted(lists.row[lists.starts], rows, side="right") - 1
+            chances = {name: _chance(codes[owner], values) for name, codes in traits.items()}
+            name = min(chances, key=chances.__getitem__, default=None)
+            if name is None or chances[name] > _LEVEL:
+                break
+            codes = lists.spread(traits.pop(name))
+            lists = replace(lists, stratum=_split(lists, codes))
+            used.append(name)
+    return lists, used
+
+
+def steepness(lists: Lists) -> Floats:
+    """How much nearer the top each outcome is than its stratum's curve expects."""
+    terms = [] if lists.ranked.all() else [lists.height * lists.ranked]
+    steeper: Floats = fit(lists, terms, lists.cell).residual * lists.height
+    return steeper
+
+
+def assignment(lists: Lists) -> Floats:
+    """How much more often a list is ranked, and not shuffled, than others in its stratum."""
+    stratum, ranked = lists.stratum[lists.starts], lists.ranked[lists.starts]
+    share = np.bincount(stratum, ranked) / np.maximum(np.bincount(stratum), 1)
+    return lists.spread((ranked - share[stratum]) / lists.sizes)
+
+
+def _traits(lists: Lists, columns: Columns) -> dict[str, Codes]:
+    """A code for each list, for each thing that might tell surfaces apart."""
+    tops = lists.row[lists.starts]
+    traits = {f"`{column.label}`": column.coarse[tops].astype(np.intp) for column in columns.steady}
+    if lists.pooled:  # where a list ends, and so its mean, may depend on the outcome
+        return traits
+    traits["the list's length"] = _binned(lists.sizes.astype(float))
+    for column in columns.varying:
+        if column.rank is not None:
+            mean = lists.sums(column.rank[lists.row].astype(float)) / lists.sizes
+            traits[f"the list's mean `{column.label}`"] = _binned(mean)
+    return traits
+
+
+def _binned(values: Floats) -> Codes:
+    return quantile_bins(mid_ranks(values, np.ones(len(values))), _MEAN_BINS).astype(np.intp)
+
+
+def _chance(codes: Codes, values: Floats) -> float:
+    """The p-value of the values' mean being zero at every code."""
+    spread = np.bincount(codes, values**2)
+    telling = (np.bincount(codes) >= _EVENTS_PER_STRATUM) & (spread > 0)
+    if telling.sum() < 2:
+        return 1.0
+    statistic = (np.bincount(codes, values)[telling] ** 2 / spread[telling]).sum()
+    return float(chdtrc(telling.sum() - 1, statistic))
+
+
+def _split(lists: Lists, codes: Sequence[int] | Codes) -> Codes:
+    """Splits each stratum by the codes. Parts too small for a curve of their own stay together."""
+    parts = dense(lists.stratum * (np.max(codes) + 1) + codes)
+    events = np.bincount(parts, lists.outcome > 0)
+    largest = np.argsort(-events, kind="stable")[:_MOST_STRATA]
+    apart = np.zeros(len(events), bool)
+    apart[largest] = events[largest] >= _EVENTS_PER_STRATUM
+    return dense(np.where(apart[parts], parts, len(events) + lists.stratum))
