@@ -35,7 +35,7 @@ PAPER = {
     "4 all sel": (2.66, 0.93, 1.01, 1.04, 1.00, 1.08, 1.12),
     "4 sel sel": (2.89, 1.18, 2.98, 2.62, 2.07, 2.39, 2.03),
 }
-# These cells were off on every seed of an earlier, separate implementation.
+# What the paper leaves open puts these cells off on most seeds, whatever fits the factors.
 KNOWN_MISSES = {
     "2 all": ("ICF-U2I", "ICF-I2I"),
     "3 all all": ("CategoryTP", "MC", "ICF-U2I"),
@@ -64,15 +64,17 @@ def cells(sessions, seed):
         own = clicks.origin == Origin.SPONTANEOUS
         tests = {"all": clicks.steps(~period), "sel": clicks.steps(~period & own)}
         for model in trained(MODELS, Exposure(clicks, None, None), period, SLOTS):
-            rows = {f"{table} {model.training} {name}": test for name, test in tests.items()}
+            offered = Pairs.in_lists(model.lists)
+            for name, test in tests.items():
+                hits = test.on(offered).sum()
+                found[f"{table} {model.training} {name}"].append(100 * hits / len(test))
             if table == "3":
-                rows[f"2 {model.training}"] = links
-            for row, pairs in rows.items():
-                found[row].append(100 * listed(model.lists, pairs.page, pairs.target).mean())
+                learned = listed(model.lists, links.page, links.target).mean()
+                found[f"2 {model.training}"].append(100 * learned)
     return found
 
 
-def plain_factors(matrix):
+def plain_factors(matrix, gram=None):
     from sklearn.decomposition import NMF
 
     with warnings.catch_warnings(action="ignore"):
@@ -120,25 +122,21 @@ def main():
         return
     command = [sys.executable, "-m", "benchmarks.offline_paper", *sys.argv[1:], "--run"]
     ours = run([*command, "ours"])
-    print_tables(json.loads(ours.output))
-    rows = [
-        (
-            "kbeval",
-            f"{ours.seconds:.1f}",
-            "",
-            f"{ours.megabytes:.0f}",
-            len(misses(json.loads(ours.output))),
-        )
-    ]
+    print_tables(found := json.loads(ours.output))
+    rows = [("kbeval", f"{ours.seconds:.1f}", "", f"{ours.megabytes:.0f}", len(misses(found)))]
     if not options.no_peer:
         peer = run([*command, "peer"])
-        ratio, missed = peer.seconds / ours.seconds, len(misses(json.loads(peer.output)))
-        rows.append(
-            ("plain NMF", f"{peer.seconds:.1f}", f"{ratio:.1f}×", f"{peer.megabytes:.0f}", missed)
-        )
-    print_table(
-        ("Run", "Seconds", "Over ours (target 3×)", "MB (target 1,500)", "Cells missed"), rows
-    )
+        ratio, plain = peer.seconds / ours.seconds, json.loads(peer.output)
+        figures = (f"{peer.seconds:.1f}", f"{ratio:.1f}×", f"{peer.megabytes:.0f}")
+        rows.append(("plain NMF", *figures, len(misses(plain))))
+        both = [
+            (row, *(f"{cells[row][n]:.2f}" for n in (-2, -1) for cells in (found, plain, PAPER)))
+            for row in PAPER
+        ]
+        sides = [f"{model}: {side}" for model in MODELS[-2:] for side in ("ours", "plain", "paper")]
+        print_table(("Table, train, test", *sides), both)
+    header = ("Run", "Seconds", "Over ours (target 3×)", "MB (target 1,500)", "Cells missed")
+    print_table(header, rows)
 
 
 if __name__ == "__main__":

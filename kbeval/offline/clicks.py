@@ -7,6 +7,8 @@ import numpy as np
 
 from kbeval.offline.pairs import Flags, Floats, Ints, Matrix, Pairs, tally
 
+_SMALL_CATALOGUE = 4_000
+
 
 @dataclass(frozen=True)
 class Steps:
@@ -21,7 +23,8 @@ class Steps:
         return len(self.page)
 
     def where(self, keep: Flags) -> "Steps":
-        return Steps(self.session[keep], self.page[keep], self.target[keep], self.items)
+        rows = np.flatnonzero(keep)
+        return Steps(self.session[rows], self.page[rows], self.target[rows], self.items)
 
     def outside(self, pairs: Pairs) -> "Steps":
         return self.where(~pairs.holds(self.page, self.target))
@@ -52,6 +55,14 @@ class Training:
         row = np.cumsum(np.bincount(self.view_session) > 0, dtype=np.int32) - 1
         shape = (int(row[-1]) + 1 if len(row) else 0, self.steps.items)
         return tally(row[self.view_session], self.view_item, shape)
+
+    @cached_property
+    def together(self) -> Matrix | None:
+        """The products of the columns of `views`, where the catalogue is small enough."""
+        sessions, items = self.views.shape
+        if items > min(sessions, _SMALL_CATALOGUE):
+            return None
+        return self.views.T.tocsr() @ self.views
 
     @cached_property
     def neighbours(self) -> Matrix:

@@ -1,5 +1,6 @@
 """Items are codes from 0. Pairs of them are held as sparse matrices, and lists as arrays."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,11 @@ EMPTY = -1  # a slot with nothing in it
 def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
     """How often each pair occurs."""
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
+
+
+def compact(matrix: Matrix) -> Matrix:
+    """A plain array where a tenth or more is filled, since that multiplies far faster."""
+    return matrix.toarray() if 10 * matrix.nnz >= math.prod(matrix.shape) else matrix
 
 
 def row_of_each(matrix: Matrix) -> Ints:

@@ -1,6 +1,6 @@
 """The seven recommenders of Chen et al. Each turns training clicks into a list for every page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +15,7 @@ from kbeval.offline.pairs import (
     Lists,
     Matrix,
     best_of_rows,
+    compact,
     place_in_run,
     without_own,
 )
@@ -38,7 +39,7 @@ def markov_chain(training: Training, top: int) -> Lists:
 
 
 def icf_u2i(training: Training, top: int) -> Lists:
-    return nearest_columns(training.views, top)
+    return nearest_columns(training.views, top, training.together)
 
 
 def icf_i2i(training: Training, top: int) -> Lists:
@@ -46,7 +47,7 @@ def icf_i2i(training: Training, top: int) -> Lists:
 
 
 def nmf_u2i(training: Training, top: int) -> Lists:
-    return nearest_vectors(item_factors(training.views), top)
+    return nearest_vectors(item_factors(training.views, training.together), top)
 
 
 def nmf_i2i(training: Training, top: int) -> Lists:
@@ -73,16 +74,24 @@ def _most_popular(popularity: Ints, group: Ints, top: int) -> Lists:
     return without_own(leaders[group])
 
 
-def nearest_columns(matrix: Matrix, top: int) -> Lists:
-    """By cosine, a block of items at a time, since all the similarities may not fit in memory."""
-    items = matrix.shape[1]
-    length = np.sqrt(np.bincount(matrix.indices, matrix.data**2, items))
-    scaled = matrix @ sparse.diags_array(1 / np.maximum(length, 1), dtype=np.float32)
-    columns = matrix.T.tocsr()  # a row's own length does not change its order
+def nearest_columns(matrix: Matrix, top: int, gram: Matrix | None = None) -> Lists:
+    """By cosine. A row's own length does not change its order, so only targets are scaled."""
+    length = np.sqrt(np.bincount(matrix.indices, matrix.data**2, matrix.shape[1]))
+    lists = []
+    for first, block in _products(matrix) if gram is None else [(0, gram.copy())]:
+        block.data = block.data / length[block.indices]
+        lists.append(best_of_rows(block, top, first))
+    return np.vstack(lists)
+
+
+def _products(matrix: Matrix) -> Iterator[tuple[int, Matrix]]:
+    """Of each column with all the others, a block at a time: all at once may not fit in memory."""
+    items, columns = matrix.shape[1], matrix.T.tocsr()
     reach = np.minimum(columns.astype(np.bool_) @ np.diff(matrix.indptr).astype(np.int64), items)
     cuts = np.flatnonzero(np.diff(np.cumsum(reach) // _BLOCK_ENTRIES)) + 1
-    blocks = pairwise([0, *cuts, items])
-    return np.vstack([best_of_rows(columns[a:b] @ scaled, top, a) for a, b in blocks])
+    left, right = compact(columns), compact(matrix)
+    for first, last in pairwise([0, *cuts, items]):
+        yield first, sparse.csr_array(left[first:last] @ right)
 
 
 def nearest_vectors(vectors: Floats, top: int) -> Lists:

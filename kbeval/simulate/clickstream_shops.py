@@ -11,6 +11,7 @@ from kbeval.offline.pairs import EMPTY, Floats, Ints, Lists
 CATEGORIES, LINKS, SLOTS = 10, 5, 10
 _FURTHER_CLICKS = 4  # the mean, after a session's first
 _SPONTANEOUS, _PROMPTED = 0.2, 0.8
+_MARKS = 512
 _SECOND = 1_000_000
 _PERIOD = 28 * 86_400 * _SECOND
 _OPENING = 1_704_067_200 * _SECOND  # 1 January 2024
@@ -71,7 +72,9 @@ def browse(shop: Shop, live: Lists | None, sessions: int, rng: np.random.Generat
     """Four weeks with no recommender, or the next four with these lists on the pages."""
     items = len(shop.category)
     panels = [shop.links] if live is None else [shop.links, live]
-    shown = np.hstack(panels)
+    shown = np.hstack([*panels, np.full((items, 1), EMPTY)])  # the last choice is none of them
+    sizes = [LINKS, shown.shape[1] - LINKS - 1, 1]
+    origins = np.tile(np.repeat([Origin.LINK, Origin.LIST, Origin.SPONTANEOUS], sizes), items)
     pull = np.hstack([shop.pull(panel) * _PROMPTED / len(panels) for panel in panels])
     choice = _Chooser(np.hstack([pull, np.full((items, 1), _SPONTANEOUS)]))
     own_way = _Chooser(shop.taste)
@@ -80,33 +83,43 @@ def browse(shop: Shop, live: Lists | None, sessions: int, rng: np.random.Generat
     first = np.cumsum(length) - length
     item = np.empty(length.sum(), np.int32)
     origin = np.full(len(item), Origin.SPONTANEOUS, np.int8)
-    item[first] = rng.choice(items, sessions, p=shop.entry)
-    for depth in range(1, length.max()):
-        rows = first[length > depth] + depth
-        page = item[rows - 1]
-        slot = choice.draw(page, rng)
-        prompted = slot < shown.shape[1]
-        item[rows[prompted]] = shown[page[prompted], slot[prompted]]
-        origin[rows[prompted]] = np.where(slot[prompted] < LINKS, Origin.LINK, Origin.LIST)
-        item[rows[~prompted]] = own_way.draw(page[~prompted], rng)
+    rows, left = first, length - 1
+    item[first] = page = rng.choice(items, sessions, p=shop.entry)
+    while len(going := np.flatnonzero(left)):
+        rows, left, page = rows[going] + 1, left[going] - 1, page[going]
+        cell = choice.draw(page, rng)
+        target = shown.ravel()[cell]
+        own = np.flatnonzero(target == EMPTY)
+        target[own] = own_way.draw(page[own], rng) % items
+        item[rows], origin[rows], page = target, origins[cell], target
 
     session = np.repeat(np.arange(sessions, dtype=np.int32), length)
-    place = np.arange(len(item)) - first[session]
+    place = np.arange(len(item)) - np.repeat(first, length)
     start = np.linspace(0, _PERIOD // _SECOND, sessions, endpoint=False).astype(np.int64)
-    time = _OPENING + _PERIOD * (live is not None) + (start[session] + 30 * place) * _SECOND
+    time = np.repeat(_OPENING + _PERIOD * (live is not None) + start * _SECOND, length)
+    time += place * (30 * _SECOND)
     return Clicks(session, item, time, place > 0, items, shop.category, origin)
 
 
 class _Chooser:
-    """Draws a column for each of many rows, in proportion to that row's weights."""
+    """Draws a cell in each of many rows, in proportion to that row's weights."""
 
     def __init__(self, weights: Floats) -> None:
-        rows, self._width = weights.shape
         reached = np.cumsum(weights, axis=1)
-        self._ladder = (reached / reached[:, -1:] + np.arange(rows)[:, None]).ravel()
+        self._ladder = (reached / reached[:, -1:] + np.arange(len(weights))[:, None]).ravel()
+        # Starting each search near its end is several times faster than bisecting.
+        marks = np.arange(len(weights) * _MARKS) / _MARKS
+        self._starts = np.searchsorted(self._ladder, marks, "right").astype(np.int32)
 
     def draw(self, rows: Ints, rng: np.random.Generator) -> Ints:
-        return np.searchsorted(self._ladder, rows + rng.random(len(rows)), "right") % self._width
+        """As indices into the flattened weights."""
+        height = rows + rng.random(len(rows), np.float32).astype(np.float64)
+        cell: Ints = self._starts[(height * _MARKS).astype(np.int64)]
+        short = np.flatnonzero(self._ladder[cell] <= height)
+        while len(short):
+            cell[short] += 1
+            short = short[self._ladder[cell[short]] <= height[short]]
+        return cell
 
 
 def _links(items: int, rng: np.random.Generator) -> Lists:
