@@ -10,6 +10,7 @@ from kbeval.judging.grouping import across_arms, mark_changes
 from kbeval.judging.measuring import Measurer, Readings
 from kbeval.judging.sharing import share
 from kbeval.logic.elimination import Reasoner
+from kbeval.logic.knowledge import knowledge_of
 from kbeval.logs.log import Log
 from kbeval.logs.opening import open_log
 from kbeval.logs.options import Reading
@@ -63,7 +64,9 @@ def judge(
 
     reasoner = Reasoner(rules)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
-    alphas = share(alpha, readings, periods, reasoner.consulted, sequential)
+    knowledge = knowledge_of(rules).values()
+    consulted = {name for known in knowledge for name in (*known.narrowed, *known.entangled)}
+    alphas = share(alpha, readings, periods, consulted, sequential)
     judged = [
         (part, conclude(Case(rules, reasoner, part.readings, shares, sequential)))
         for part, shares in zip(parts, alphas, strict=True)

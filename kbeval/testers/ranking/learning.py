@@ -6,10 +6,11 @@ linear part alone. Both parts compare rows within their list.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbeval.testers.ranking.choice import expect, fit
 from kbeval.testers.ranking.columns import Column, Columns
@@ -60,29 +61,45 @@ class Appeal(Target):
 
 def learn(target: Target, columns: Columns, rows: Codes) -> Floats:
     """The linear part and the tables' part of the score, one line each, for these sample rows."""
-    own = target.lists.row
-    ranks = [column.rank for column in columns.varying if column.rank is not None]
-    score, learned = np.zeros(len(own)), np.zeros((2, len(rows)))
-    if ranks:
-        design = target.lists.centred(np.array([rank[own] for rank in ranks], float).T)
-        slopes = np.zeros(len(ranks))
-        for _ in range(_SWEEPS):
-            gradient, curvature = target.errors(score)
-            information = design.T @ (design * curvature[:, None]) + _RIDGE * np.eye(len(ranks))
-            slopes += np.linalg.solve(information, design.T @ gradient - _RIDGE * slopes)
-            score = design @ slopes
-        learned[0] = sum(slope * rank[rows] for slope, rank in zip(slopes, ranks, strict=True))
-    for tables in (_single_tables, _pair_tables):
-        chosen = list(tables(target, columns, score))
+    score, learned = np.zeros(len(target.lists)), np.zeros((2, len(rows)))
+
+    def add(tables: Iterable[Table]) -> None:
+        chosen = list(tables)
         for table, values in zip(chosen, _backfit(target, chosen, score), strict=True):
             learned[1] += values[np.minimum(table(rows), len(values) - 1)]
+
+    items = [] if columns.item is None else [columns.item]
+    if isinstance(target, Height):
+        # An attribute such as past click-through rate mixes an item's usual position with its
+        # appeal. Letting the item explain position first keeps that appeal out of this score.
+        add(_single_tables(target, items, score))
+        items = []
+    ranks = [column.rank for column in columns.varying if column.rank is not None]
+    for slope, rank in zip(_linear(target, ranks, score), ranks, strict=True):
+        learned[0] += slope * rank[rows]
+    add(_single_tables(target, [column.fine for column in columns.varying] + items, score))
+    add(_pair_tables(target, columns, score))
     return learned
 
 
-def _single_tables(target: Target, columns: Columns, score: Floats) -> Iterator[Table]:
+def _linear(target: Target, ranks: list[NDArray[np.float32]], score: Floats) -> Floats:
+    """Ridge slopes for what `score` leaves, which are added to it in place."""
+    slopes = np.zeros(len(ranks))
+    if not ranks:
+        return slopes
+    design = target.lists.centred(np.array([rank[target.lists.row] for rank in ranks], float).T)
+    for _ in range(_SWEEPS):
+        gradient, curvature = target.errors(score)
+        information = design.T @ (design * curvature[:, None]) + _RIDGE * np.eye(len(ranks))
+        step = np.linalg.solve(information, design.T @ gradient - _RIDGE * slopes)
+        slopes += step
+        score += design @ step
+    return slopes
+
+
+def _single_tables(target: Target, columns: list[Codes], score: Floats) -> Iterator[Table]:
     gradient, curvature = target.errors(score)
-    items = [] if columns.item is None else [columns.item]
-    for codes in [column.fine for column in columns.varying] + items:
+    for codes in columns:
         if _strength(codes[target.lists.row], gradient, curvature) > _ENOUGH_ALONE:
             yield codes.__getitem__
 
