@@ -46,9 +46,9 @@ def trial(shop, live, sessions, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=100)
-    parser.add_argument("--sessions", type=int, default=300_000)
+    parser.add_argument("--sessions", type=int, default=1_000_000)
     options = parser.parse_args()
     items, sessions, seeds = (1000, options.sessions, options.seeds)
     if options.quick:

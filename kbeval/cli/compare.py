@@ -1,16 +1,18 @@
 """`kbeval compare`"""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from kbeval import api
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
 from kbeval.logs.options import Reading
+from kbeval.model.errors import error
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -82,6 +84,7 @@ def command(
     clicks: Sequence[str],
     columns: Sequence[str],
     models: Sequence[str],
+    export_train: Path | None,
     report: Path | None,
     reading: Reading,
     form: str,
@@ -95,16 +98,18 @@ def command(
       kbeval compare clicks.tsv -c session=SessionId,item=ItemId --export-train train.csv
       kbeval compare clicks.csv --shown live.csv --recommendations als.csv --models MC
     """
-    from kbeval.language.arguments import split_columns
+    from kbeval.language.arguments import parse_sources, split_columns
+    from kbeval.offline.comparing import compare
 
     if report:
         from kbeval.render.html import check_report_path, write_report
 
         check_report_path(report)
     with progress() as stage:
-        result = api.compare(
+        result = compare(
             list(clicks),
-            columns=split_columns(columns),
+            columns={role: parse_sources(role, to) for role, to in split_columns(columns).items()},
+            export_train=_writer(export_train) if export_train else None,
             models=",".join(models) if models else None,
             reading=replace(reading, progress=stage),
             **options,
@@ -113,3 +118,12 @@ def command(
             stage("Writing the report")
             write_report(result, report)
     show(result, form)
+
+
+def _writer(path: Path) -> Callable[[Any], None]:
+    from kbeval.simulate.writing import check_target, write_log
+
+    if os.path.lexists(path):  # with no way to force it, since it may be one of the inputs
+        raise error("file-exists", f"`{path}` already exists", hint="Export to another name.")
+    check_target(path)
+    return partial(write_log, path=path)

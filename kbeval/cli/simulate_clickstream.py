@@ -12,7 +12,8 @@ from kbeval.cli.output import format_option, progress, show
 @click.option(
     "-o",
     "--out",
-    required=True,
+    default="clickstream",
+    show_default=True,
     type=click.Path(file_okay=False, path_type=Path),
     metavar="FOLDER",
     help="Where to write clicks, links, shown and before.",

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kbeval.offline.pairs import Flags, Floats, Ints, Matrix, Pairs, tally
+from kbeval.offline.pairs import Flags, Floats, Ints, Matrix, Pairs, cells, tally
 
 _SMALL_CATALOGUE = 4_000
 
@@ -31,7 +31,7 @@ class Steps:
 
     def on(self, pairs: Pairs) -> Floats:
         """How many steps each pair has."""
-        return pairs.values(self.counts).astype(np.float64)
+        return cells(self.counts, pairs.page, pairs.target).astype(np.float64)
 
     @cached_property
     def counts(self) -> Matrix:
@@ -89,7 +89,7 @@ class Clicks:
 
     @cached_property
     def is_first(self) -> Flags:
-        return np.diff(self.session, prepend=-1) != 0
+        return np.diff(self.session, prepend=-1).astype(np.bool_)
 
     def steps(self, keep: Flags) -> Steps:
         return Steps(self.session, self.page, self.item, self.items).where(keep & self.is_step)

@@ -14,7 +14,8 @@ from kbeval.offline.pairs import EMPTY, Flags, Lists, Pairs, listed
 from kbeval.offline.recommenders import RECOMMENDERS
 from kbeval.offline.scoring import Scorer
 
-_MOSTLY_OBSERVED = 0.25  # a rate with more filled in than this is marked
+# A rate is marked when much of it is filled in, or even a little where the rehearsal went badly.
+_MUCH, _LITTLE = 0.25, 0.02
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,6 @@ def _learned(lists: Lists, shown: Pairs | None) -> float | None:
 def _doubt(filling: Filling | None, filled_in: float | None) -> str:
     if filling and filling.shortfall is None:
         return "too few clicks are unexposed to check how the shown pairs are filled in"
-    if filled_in and filled_in > _MOSTLY_OBSERVED:
+    if filling and filled_in and filled_in > (_LITTLE if filling.is_poor else _MUCH):
         return f"{filled_in:.0%} of its hits are on pairs that pages showed, and are filled in"
     return ""

@@ -14,8 +14,11 @@ from kbeval.offline.pairs import Floats, Ints, Pairs, best_of_rows, tally
 from kbeval.offline.taste import guess_hidden
 
 _EVERYWHERE = 0.8  # of the traffic sees the item
-_SLACK = 1.5  # the range reaches this factor past both the guess and what the rehearsal implies
+# The range reaches these factors past both the guess and what the rehearsal implies. It is longer
+# above, since the rehearsal gets only the pairs that the live list passed over.
+_BELOW, _ABOVE = 1.5, 2
 _REHEARSED_SLOTS = 10
+_POOR_REHEARSAL = 3  # true over guessed
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Filling:
     low: Floats
     high: Floats
     shortfall: float | None  # true over guessed in the rehearsal; None when clicks were too few
+
+    @property
+    def is_poor(self) -> bool:
+        return self.shortfall is None or self.shortfall > _POOR_REHEARSAL
 
 
 def fill_in(train: Steps, test: Steps, entries: Ints, links: Pairs, live: Pairs) -> Filling:
@@ -50,8 +57,9 @@ def fill_in(train: Steps, test: Steps, entries: Ints, links: Pairs, live: Pairs)
     clicks = _capped(guess.clicks * np.where(live.holds(page, target), lean, 1), observed)
 
     shortfall = np.where(everywhere, max(popular, paired), paired)
-    low = np.minimum(clicks, guess.clicks * np.minimum(shortfall, 1)) / _SLACK
-    high = np.maximum(clicks, guess.clicks * np.maximum(shortfall, 1)) * _SLACK
+    low = np.minimum(clicks, guess.clicks * np.minimum(shortfall, 1)) / _BELOW
+    high = np.maximum(clicks, guess.clicks * np.maximum(shortfall, 1))
+    high *= np.maximum(np.sqrt(shortfall), _ABOVE)  # a large correction is itself less sure
     return Filling(pairs, observed, clicks, low, high, float(shortfall.max(initial=paired)))
 
 
@@ -89,4 +97,5 @@ def _peculiarity(pairs: Pairs, region: Ints) -> Floats:
 def _capped(clicks: Floats, observed: Floats) -> Floats:
     """No more than there were: exactly in all, and within chance for each pair."""
     clicks = np.minimum(clicks, observed + 2 * np.sqrt(observed) + 3)
-    return clicks * min(1.0, float(observed.sum() / max(clicks.sum(), 1e-300)))
+    clicks *= min(1.0, float(observed.sum() / max(clicks.sum(), 1e-300)))
+    return clicks

@@ -21,6 +21,11 @@ def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
 
 
+def cells(matrix: Matrix, rows: Ints, columns: Ints) -> NDArray[Any]:
+    """What a matrix holds for each pair."""
+    return np.asarray(matrix[rows, columns]) if len(rows) else np.zeros(0, matrix.dtype)
+
+
 def compact(matrix: Matrix) -> Matrix:
     """A plain array where a tenth or more is filled, since that multiplies far faster."""
     return matrix.toarray() if 10 * matrix.nnz >= math.prod(matrix.shape) else matrix
@@ -102,8 +107,4 @@ class Pairs:
         return Pairs(self.matrix + other.matrix)
 
     def holds(self, page: Ints, target: Ints) -> Flags:
-        return np.asarray(self.matrix[page, target]) if len(page) else np.zeros(0, np.bool_)
-
-    def values(self, matrix: Matrix) -> NDArray[Any]:
-        """What a matrix holds for each pair."""
-        return np.asarray(matrix[self.page, self.target]) if len(self) else np.zeros(0)
+        return cells(self.matrix, page, target)

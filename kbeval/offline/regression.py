@@ -46,7 +46,7 @@ def fit_choice(clicked: Floats, drawn: Floats, page: Ints, clicks: Floats) -> Fl
         sums = np.maximum(np.bincount(page, odds, len(clicks)), 1e-300)
         value = clicks @ np.log(sums) - clicked @ slopes + _RIDGE * slopes @ slopes / 2
         slope = (odds * (clicks / sums)[page]) @ drawn - clicked + _RIDGE * slopes
-        return value / total, slope / total
+        return float(value / total), slope / total
 
     terms = drawn.shape[1]
     options = {"ftol": 1e-8, "gtol": 1e-5}

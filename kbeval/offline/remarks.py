@@ -12,7 +12,6 @@ from kbeval.offline.exposure import Exposure
 from kbeval.offline.pairs import Flags
 from kbeval.offline.stream import Stream
 
-_POOR_REHEARSAL = 3  # true over guessed
 _NOTABLE = 0.05  # a share of clicks
 
 
@@ -91,7 +90,8 @@ def _of_logged(exposure: Exposure) -> Iterator[str]:
 
 
 def _of_estimated(exposure: Exposure, standings: Standings) -> Iterator[str]:
-    shortfall = standings.filling.shortfall if standings.filling else None
+    assert standings.filling
+    shortfall = standings.filling.shortfall
     if shortfall is None:
         yield (
             "`corrected` can't be relied on: too few clicks are unexposed to learn shoppers' own "
@@ -99,10 +99,10 @@ def _of_estimated(exposure: Exposure, standings: Standings) -> Iterator[str]:
         )
     elif doubted := [score.name for score in standings.scores if score.doubt]:
         yield (
-            f"`corrected` can't be relied on for {join(doubted)}: much of it is filled in for "
+            f"`corrected` can't be relied on for {join(doubted)}: it is partly filled in for "
             "pairs that pages showed, so read the interval. Logging `source` would settle it."
         )
-    if shortfall and shortfall > _POOR_REHEARSAL:
+    if shortfall and standings.filling.is_poor:
         yield (
             f"Tastes are hard to fill in on this log: pairs that we hid as a check had "
             f"{shortfall:.1f} times the clicks that we guessed. The intervals are wider for it."

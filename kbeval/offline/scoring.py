@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 from itertools import product
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import stdtrit
 
 from kbeval.model.comparison import Rate
 from kbeval.offline.clicks import Steps
@@ -29,11 +29,11 @@ class Scorer:
 
     def __init__(self, steps: Steps, alpha: float, filling: Filling | None = None) -> None:
         self._steps, self._filling = steps, filling
-        self._z = -NormalDist().inv_cdf(alpha / 2)
         self._session = np.cumsum(np.diff(steps.session, prepend=-1) != 0) - 1
         self._leaving = np.maximum(np.bincount(steps.page, minlength=steps.items), 1)
         everything = Hits(np.ones(len(steps), np.int8), np.ones(1, np.int8))
         self._clicks = self._by_session(everything)
+        self._z = -float(stdtrit(max(len(self._clicks) - 1, 1), alpha / 2))
 
     def hits(self, lists: Lists) -> Hits:
         steps = listed(lists, self._steps.page, self._steps.target).astype(np.int8)

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
 from kbeval.offline.clicks import Steps
-from kbeval.offline.pairs import Floats, Ints, Matrix, Pairs, row_of_each
+from kbeval.offline.pairs import Floats, Ints, Matrix, Pairs, cells, row_of_each
 from kbeval.offline.regression import fit_choice, shrunk_rates
 
 FEWEST_CLICKS = 100  # on visible pairs, in each period
@@ -48,15 +48,15 @@ def guess_hidden(train: Steps, test: Steps, entries: Ints, hidden: Pairs) -> Gue
     for _ in range(_PASSES):
         place = _places(filled)
         coarse = _fit_traffic(seen, _regions(place), entries, hidden)
-        odds = _odds(place, coarse, held_out, hidden)
+        odds = _odds(_Features.fitted(place, coarse, seen, hidden, held_out), held_out)
         clicks = odds * seen.sum(axis=1)[page]
         filled = seen + sparse.csr_array((clicks, (page, target)), shape=seen.shape)
     return Guess(odds * held_out.sum(axis=1)[page], coarse.region)
 
 
-def _odds(place: Floats, coarse: "_Traffic", held_out: Matrix, hidden: Pairs) -> Floats:
+def _odds(describe: "_Features", held_out: Matrix) -> Floats:
     """Each hidden pair's clicks, for each click from its page to a visible target."""
-    items = len(place)
+    coarse, hidden, items = describe.coarse, describe.hidden, held_out.shape[0]
     leaving = held_out.sum(axis=1, dtype=np.float64)
     draws = _DRAWS_A_PAGE + (_DRAWS * leaving / leaving.sum()).astype(np.int64)
     page = np.repeat(np.arange(items), draws)
@@ -65,7 +65,6 @@ def _odds(place: Floats, coarse: "_Traffic", held_out: Matrix, hidden: Pairs) ->
     page, target = page[free], target[free]
     usable = np.bincount(page, minlength=items) > 0
 
-    describe = _Features.fitted(place, coarse, held_out)
     drawn, origin = describe(page, target), row_of_each(held_out)
     clicked = (held_out.data * usable[origin]) @ describe(origin, held_out.indices)
     slopes = fit_choice(clicked, drawn, page, leaving * usable)
@@ -153,7 +152,8 @@ def _fit_traffic(counts: Matrix, region: Ints, entries: Ints, hidden: Pairs) -> 
     page, target = (np.append(ends, np.arange(items)) for ends in (hidden.page, hidden.target))
     cell = region[page] * regions + region[target]
 
-    appeal, affinity = np.ones(items), np.ones((regions, regions))
+    appeal: Floats = np.ones(items)
+    affinity = np.ones((regions, regions))
     for _ in range(_ROUNDS):
         mass = np.bincount(region, appeal)
         room = (affinity @ mass)[region] - np.bincount(page, affinity.flat[cell] * appeal[target])
@@ -172,24 +172,32 @@ def _fit_traffic(counts: Matrix, region: Ints, entries: Ints, hidden: Pairs) -> 
 
 @dataclass(frozen=True)
 class _Features:
-    """A bent line in the log distance of a pair, beside the coarse model's own terms."""
+    """A bent line in a pair's log distance, the coarse model's own terms, and the way back."""
 
     place: Floats
     coarse: _Traffic
+    seen: Matrix
+    hidden: Pairs
     knots: Floats
     closest: float  # the line is not carried past the clicks that fitted it
 
     @classmethod
-    def fitted(cls, place: Floats, coarse: _Traffic, counts: Matrix) -> "_Features":
+    def fitted(
+        cls, place: Floats, coarse: _Traffic, seen: Matrix, hidden: Pairs, counts: Matrix
+    ) -> "_Features":
         distance = _log_distance(place, row_of_each(counts), counts.indices)
-        return cls(place, coarse, np.quantile(distance, _KNOTS), float(distance.min()))
+        knots = np.quantile(distance, _KNOTS)
+        return cls(place, coarse, seen, hidden, knots, float(distance.min()))
 
     def __call__(self, page: Ints, target: Ints) -> Floats:
         distance = np.maximum(_log_distance(self.place, page, target), self.closest)
         appeal = np.log(self.coarse.appeal / self.coarse.appeal.mean())
         columns = [distance, *(np.minimum(distance - knot, 0) for knot in self.knots)]
         columns += [np.log(self.coarse.lift(page, target)), appeal[target]]
-        return np.column_stack(columns)
+        shown_back = self.hidden.holds(target, page)
+        usual_back = self.seen.sum(axis=1)[target] * self.coarse.chance(target, page)
+        back = np.log((cells(self.seen, target, page) + 1) / (usual_back + 1))
+        return np.column_stack([*columns, shown_back, back * ~shown_back])
 
 
 def _log_distance(place: Floats, page: Ints, target: Ints) -> Floats:

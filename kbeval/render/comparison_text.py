@@ -66,7 +66,7 @@ def _hit_rates(result: Comparison) -> Iterator[str]:
 
 
 def _learned(result: Comparison) -> Iterator[str]:
-    columns = {
+    columns: dict[str, list[float | None]] = {
         "of the catalogue": [score.coverage for score in result.models],
         "of the links": [score.links_learned for score in result.models],
         "of the live lists": [score.list_learned for score in result.models],

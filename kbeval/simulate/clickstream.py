@@ -11,6 +11,7 @@ from kbeval.model.errors import error, suggest
 from kbeval.model.origins import Origin
 from kbeval.model.simulation import Simulation
 from kbeval.offline.clicks import Clicks
+from kbeval.offline.exposure import Exposure
 from kbeval.offline.pairs import EMPTY, Lists, listed
 from kbeval.offline.recommenders import RECOMMENDERS, Recommender
 from kbeval.simulate.clickstream_shops import SHOPS, SLOTS, browse
@@ -81,7 +82,7 @@ def online_lists(online: str | Path | Recommender, before: Clicks) -> Lists:
         if str(online).casefold() == name.casefold():
             return recommender(before.train_all(everything), SLOTS)
         if str(online).casefold() == f"{name}/train-sel".casefold():
-            return recommender(before.train_sel(before.origin == Origin.SPONTANEOUS), SLOTS)
+            return recommender(before.train_sel(Exposure(before, None, None).selected), SLOTS)
     if not Path(online).exists():
         hint = suggest(str(online), RECOMMENDERS, "The built-in ones are")
         raise error("unknown-model", f"`{online}` is neither a model nor a file", hint=hint)

@@ -3,15 +3,17 @@
 import math
 
 import narwhals as nw
+import numpy as np
 
 from kbeval.logs.log import Field, Log
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.origins import Origin, classify
 from kbeval.model.specs import Amount
-from kbeval.testers.inference import moments, totals
+from kbeval.testers.inference import moments, rare_error, totals
 from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable
 
 _FEWEST_UNITS = 20
+_FEW_EVENTS = 100
 _PANELS = {"link": "a link", "list": "the live list"}
 
 
@@ -49,14 +51,13 @@ def prompted(
         raise Unmeasurable(reason, too_few=True)
 
     share, steps_each = found.mean(via) / found.mean("steps"), found.mean("steps")
-    variance = found.variance(found.weights({via: 1, "steps": -share})) / steps_each**2
-    # On the arcsine scale the error is the same at any share: 1 / (2 sqrt(independent clicks)).
-    each = min(share * (1 - share) / variance, steps_each) if variance else 1.0
-    clicks = max(each * found.units, 1.0)
-    rarer = min(share, 1 - share) * clicks
-    spread = math.sqrt((1 + 4 / (1 + rarer)) / (4 * clicks))  # wider while events are few
+    residual = np.array([{via: 1, "steps": -share}.get(name, 0) for name in found.names])
+    spread = math.sqrt(found.variance(residual) / found.units) / steps_each
+    # A few prompted clicks, or none, say little of how they cluster: count each unit once.
+    if (rarer := min(share, 1 - share) * found.units) < _FEW_EVENTS:
+        spread = max(spread, rare_error(max(rarer, 0), found.units))
     return Measurement(
-        Estimate(math.asin(math.sqrt(min(share, 1))), spread, found.units, back=_share),
+        Estimate(share, spread, found.units, back=lambda share: min(max(share, 0.0), 1.0)),
         tolerance.value,
         values=(True, False, False),
         unit=unit,
@@ -82,7 +83,3 @@ def _flags(log: Log, source: Field, *named: str | None) -> dict[str, nw.Expr]:
         return nw.lit(0.0, nw.Float64)
 
     return {"link": flag(Origin.LINK), "list": flag(Origin.LIST)}
-
-
-def _share(angle: float) -> float:
-    return math.sin(min(max(angle, 0), math.pi / 2)) ** 2
