@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kbeval.api import check, iter_sets, judge, load, solve
+    from kbeval.api import check, compare, draft, iter_sets, judge, load, solve
     from kbeval.logs.log import Field, Log
+    from kbeval.model.comparison import Comparison
     from kbeval.model.errors import KbevalError
     from kbeval.model.roles import Kind
     from kbeval.model.rules import RuleBase
@@ -18,8 +19,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `kbeval solve` never loads the data stack.
 _HOMES = {
-    "api": "check iter_sets judge load solve",
+    "api": "check compare draft iter_sets judge load solve",
     "logs.log": "Field Log",
+    "model.comparison": "Comparison",
     "model.errors": "KbevalError",
     "model.roles": "Kind",
     "model.rules": "RuleBase",
@@ -32,9 +34,29 @@ _HOMES = {
 }
 
 __all__ = [
-    "Amount", "Estimate", "Field", "KbevalError", "Kind", "Log", "Measurement", "Parameter", "RuleBase",
-    "Unmeasurable", "Verdict", "check", "iter_sets", "judge", "load", "mean", "sample", "solve", "tester",
-]  # fmt: skip
+    "Amount",
+    "Comparison",
+    "Estimate",
+    "Field",
+    "KbevalError",
+    "Kind",
+    "Log",
+    "Measurement",
+    "Parameter",
+    "RuleBase",
+    "Unmeasurable",
+    "Verdict",
+    "check",
+    "compare",
+    "draft",
+    "iter_sets",
+    "judge",
+    "load",
+    "mean",
+    "sample",
+    "solve",
+    "tester",
+]
 
 
 def __getattr__(name: str) -> Any:

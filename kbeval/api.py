@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kbeval.language.arguments import parse_filter
+from kbeval.language.arguments import parse_filter, parse_sources
 from kbeval.language.loading import Overrides, load_rules, override
 from kbeval.model.rules import RuleBase
 from kbeval.testers.catalogue import Catalogue
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from kbeval.logs.options import Reading
+    from kbeval.model.comparison import Comparison
+    from kbeval.model.draft import Draft
     from kbeval.model.findings import Checkup
     from kbeval.model.formulas import Value
     from kbeval.model.solution import Solution
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from kbeval.model.verdict import Verdict
 
 Rules = RuleBase | str | Path
+Joins = Mapping[str, Any] | Sequence[tuple[str, Any]]
 Columns = Mapping[str, str | Sequence[str]]
 
 
@@ -97,7 +101,7 @@ def judge(
     alpha: float = 0.05,
     sequential: bool = False,
     where: str | None = None,
-    join: Mapping[str, Any] | Sequence[tuple[str, Any]] = (),
+    join: Joins = (),
     **reading: Any,
 ) -> Verdict:
     """Test the rules' conditions on a log, and rule scenarios out.
@@ -113,13 +117,63 @@ def judge(
     return run.judge(loaded, data, how, by=by, every=every, alpha=alpha, sequential=sequential)
 
 
-def _reading(
-    where: str | None, join: Mapping[str, Any] | Sequence[tuple[str, Any]], options: dict[str, Any]
-) -> Reading:
+def draft(data: Any, *, where: str | None = None, join: Joins = (), **reading: Any) -> Draft:
+    """What `kbeval init` prints: a commented `.kb` for this log. Nothing is written."""
+    from kbeval.drafting import drafts
+
+    return drafts.draft(data, _reading(where, join, reading))
+
+
+def compare(
+    clicks: Any,
+    columns: Columns | None = None,
+    *,
+    links: Any = None,
+    shown: Any = None,
+    recommendations: Any = (),
+    models: str | Sequence[str] | None = None,
+    top: int = 10,
+    test_share: float = 0.3,
+    split: str | datetime | None = None,
+    link_sources: Sequence[str] = (),
+    list_sources: Sequence[str] = (),
+    ignore_source: bool = False,
+    alpha: float = 0.05,
+    export_train: str | Path | None = None,
+    where: str | None = None,
+    join: Joins = (),
+    **reading: Any,
+) -> Comparison:
+    """Score recommenders on a click log, fairly to those that were not live.
+
+    Each table is a path or a frame. `recommendations` is a path, several, or a mapping from
+    models' names to tables.
+    """
+    from kbeval.offline import comparing
+    from kbeval.simulate.writing import new_file_writer
+
+    return comparing.compare(
+        clicks,
+        columns={role: parse_sources(role, to) for role, to in (columns or {}).items()},
+        links=links,
+        shown=shown,
+        recommendations=recommendations,
+        models=models,
+        top=top,
+        test_share=test_share,
+        split=split,
+        link_sources=link_sources,
+        list_sources=list_sources,
+        ignore_source=ignore_source,
+        alpha=alpha,
+        export_train=new_file_writer(Path(export_train)) if export_train else None,
+        reading=_reading(where, join, reading),
+    )
+
+
+def _reading(where: str | None, join: Joins, options: dict[str, Any]) -> Reading:
     from kbeval.logs.options import Join, Reading
 
     pairs = join.items() if isinstance(join, Mapping) else join
     joins = tuple(Join(table, tuple(map(str.strip, keys.split(",")))) for keys, table in pairs)
-    return replace(
-        Reading(**options), where=parse_filter(where, "where") if where else None, joins=joins
-    )
+    return Reading(parse_filter(where, "where") if where else None, joins, **options)

@@ -124,7 +124,7 @@ class Group(Judgement):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class Verdict(Judgement, Result):
+class Verdict(Result, Judgement):
     """The judgement of the whole log, with what it rests on and its groups."""
 
     rules: RuleBase

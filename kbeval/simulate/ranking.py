@@ -139,6 +139,7 @@ _SCORES: dict[str, Callable[[_Shop], Grid]] = {
     "match": lambda shop: shop.hidden["match"],
     "unlogged": lambda shop: shop.hidden["mood"],
     "useless": lambda shop: shop.logged["product_shade"],
+    "useless, lowest first": lambda shop: -shop.logged["product_shade"],
     "whim": lambda shop: shop.hidden["whim"],
     "random": lambda shop: shop.noise(),
 }

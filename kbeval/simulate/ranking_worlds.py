@@ -44,7 +44,7 @@ class World:
             return True
         if "product_" in self.omits:
             return self.ranker in ("item appeal", "whim")
-        return self.ranker in ("attributes", "reversed", "match", "useless") and not self.gaps
+        return self.ranker not in ("appeal", "item appeal", "unlogged", "whim") and not self.gaps
 
     @property
     def columns(self) -> dict[str, str]:
@@ -209,7 +209,7 @@ WORLDS = {
     "random-cut": _vary(_RANDOM, _CUT, keeps="down to the outcome"),
     "good-cut": _vary(_GOOD, _CUT, keeps="down to the outcome"),
     "price-levels-cut": _vary(
-        _USELESS,
+        replace(_USELESS, ranker="useless, lowest first"),
         f"Its level differs between lists. {_CUT}",
         noise=0.3,
         price_levels=True,

@@ -28,7 +28,17 @@ from kbeval.testers.sampling import Floats
 # With less, a weak ranker's estimate shrinks to zero along with its interval.
 _LISTS_FOR_NONE, _EVENTS_FOR_NONE = 1_500, 400
 _LEAST_RELIABILITY = 0.25
-_LEAST_MOVEMENT = 0.03  # the share of the variance in height that is within items
+_MOST_STABILITY = 0.97
+
+_SELECTED = (
+    "Rows that were not taken give another slope, as they do when lists without an outcome are "
+    "left out of a log. What either slope allows stays possible."
+)
+_UNLEARNED = "Appeal was learned only in part, so the true slope may be further from zero."
+_SETTLED = (
+    "Items keep their usual positions, which an attribute such as past sales would reflect. Going "
+    "by those positions alone gives another slope. What either slope allows stays possible."
+)
 
 
 def appeal_order(
@@ -45,29 +55,35 @@ def appeal_order(
     margin: Amount,
 ) -> Measurement:
     if not list_:
-        reason = "without a list id, the order within a list cannot be told from what differs between lists"
+        reason = (
+            "without a list id, order within lists cannot be told from differences between them"
+        )
         raise Unmeasurable(reason, lacks=("list",))
     if not attributes and not item:
         raise Unmeasurable("no attribute of the items is named", lacks=("attributes",))
     shown = read(log, of, position, list_, user, surface, shuffled)
     lists = shown.ranked()
     columns = describe(shown, attributes, item)
-    _require_overlap(lists, columns)
+    _require_overlap(columns)
     lists, surfaces = stratify(lists, columns, steepness)
 
     scores = cross_fit(lists, columns, log.seed)
-    if not scores.values.shape[1]:
+    both = np.hstack([scores.appeal, scores.order])
+    if not both.shape[1]:
         reason = "nothing that is named foretells either the order or the outcome"
         raise Unmeasurable(reason, too_few=True)
-    rows = lists.compared
-    compared = slice(None) if lists.pooled else lists.in_event_list
-    terms = [*rows.relative(scores.values[compared]).T, *_depth_within_bands(rows)]
-    found = fit(rows, terms, rows.cell)
-    estimate = _slope(found, lists, scores.values, shown.units(lists))
+    found = _regress(lists, both)
+    estimate = _slope(found, lists, both, shown.units(lists))
     beside = lists.beside_event
-    unselected = _slope(found, lists.take(beside), scores.values[beside], estimate.units)
+    checks = [
+        CrossCheck(_slope(found, lists.take(beside), both[beside], estimate.units), _SELECTED),
+        CrossCheck(_without_noise(estimate, scores.reliability), _UNLEARNED),
+    ]
+    if columns.settled and scores.order.shape[1]:
+        by_order = _slope(_regress(lists, scores.order), lists, scores.order, estimate.units)
+        checks.append(CrossCheck(by_order, _SETTLED))
 
-    appeal = scores.values @ found.slopes[: scores.values.shape[1]]
+    appeal = both @ found.slopes[: both.shape[1]]
     split = (f"Position bias was estimated separately by {join(surfaces)}.",) if surfaces else ()
     return Measurement(
         estimate,
@@ -77,10 +93,7 @@ def appeal_order(
             f"Position aside, an item is {against_twice_as_deep(estimate.value)} appealing than "
             "the one twice as far down."
         ),
-        cross_checks=(
-            CrossCheck(unselected, _SELECTED),
-            *_unlearned(estimate, scores),
-        ),
+        cross_checks=tuple(checks),
         doubts=_doubts(shown, lists, columns, scores),
         notes=(*columns.refused, *columns.notes, *split),
         details={"reliability": scores.reliability},
@@ -88,38 +101,24 @@ def appeal_order(
     )
 
 
-_SELECTED = (
-    "Rows that were not taken give a different slope, as they do when lists without an outcome "
-    "are left out of a log; values that either slope allows stay possible."
-)
-
-
-def _require_overlap(lists: Lists, columns: Columns) -> None:
-    if columns.item is not None:
-        item = columns.item[lists.row]
-        height = lists.height
-        rows = np.bincount(item)
-        repeated = (rows[item] > 1) & (item > 0)
-        moved = (height - (np.bincount(item, height) / np.maximum(rows, 1))[item])[repeated]
-        if repeated.mean() > 0.5 and moved.var() <= _LEAST_MOVEMENT * height[repeated].var():
-            raise Unmeasurable(_NO_OVERLAP)
-    elif not columns.varying:
+def _require_overlap(columns: Columns) -> None:
+    if columns.stability > _MOST_STABILITY:
+        raise Unmeasurable(
+            "each item is nearly always in one slot, so its appeal cannot be told from the slot's"
+        )
+    if columns.item is None and not columns.varying:
         if columns.refused:
             left_out = " ".join(columns.refused).rstrip(".")
             raise Unmeasurable(f"no attribute of the items can be used. {left_out}")
         raise Unmeasurable("no named attribute differs within a list", lacks=("attributes",))
 
 
-_NO_OVERLAP = (
-    "each item is nearly always in the same slot, so its appeal cannot be told from the slot's"
-)
-
-
-def _depth_within_bands(rows: Lists) -> list[Floats]:
-    """Deep slots share an effect, so attention's fall within each group needs a term."""
-    mean = np.bincount(rows.cell, rows.height) / np.bincount(rows.cell)
-    depth = rows.height - mean[rows.cell]
-    return [depth] if np.ptp(depth) > 1e-6 else []
+def _regress(lists: Lists, scores: Floats) -> Fit:
+    rows = lists.compared
+    terms = [*rows.relative(scores if lists.pooled else scores[lists.in_event_list]).T]
+    # Deep slots share an effect, so attention's fall within each group of them needs a term.
+    depth = rows.height - (np.bincount(rows.cell, rows.height) / np.bincount(rows.cell))[rows.cell]
+    return fit(rows, [*terms, depth] if np.ptp(depth) > 1e-6 else terms, rows.cell)
 
 
 def _slope(found: Fit, lists: Lists, scores: Floats, units: int) -> Estimate:
@@ -130,12 +129,10 @@ def _slope(found: Fit, lists: Lists, scores: Floats, units: int) -> Estimate:
     return replace(estimate, units=units)
 
 
-def _unlearned(estimate: Estimate, scores: Scores) -> tuple[CrossCheck, ...]:
-    """The estimate as it would be had the scores been learned without noise."""
-    factor = 1 / max(scores.reliability, _LEAST_RELIABILITY)
-    larger = replace(estimate, value=estimate.value * factor, error=estimate.error * factor)
-    reason = "Appeal was learned only in part, so the true slope may be further from zero."
-    return (CrossCheck(larger, reason),)
+def _without_noise(estimate: Estimate, reliability: float) -> Estimate:
+    """Noise in a learned score shrinks the estimate by about its reliability."""
+    factor = 1 / max(reliability, _LEAST_RELIABILITY)
+    return replace(estimate, value=estimate.value * factor, error=estimate.error * factor)
 
 
 def _doubts(shown: Shown, lists: Lists, columns: Columns, scores: Scores) -> tuple[Doubt, ...]:

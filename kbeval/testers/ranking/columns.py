@@ -1,6 +1,5 @@
 """Attributes as the ranking testers use them: screened, ranked and binned."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +10,7 @@ from numpy.typing import NDArray
 from kbeval.logs.log import Field
 from kbeval.model.text import join
 from kbeval.testers.attributes import Attribute, prepare
-from kbeval.testers.leaks import reveals_outcome
-from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking import refusals
 from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.ranking.shown import Shown
 from kbeval.testers.sampling import Codes, Floats
@@ -21,9 +19,7 @@ _FINE_BINS = 12
 _COARSE_BINS = 5
 _COARSE_CATEGORIES = 40
 _ROWS_PER_ITEM = 5  # for a combination of attributes to pass as an item
-_FIXED = 0.9  # the share of an attribute's variance that position may explain
-_LEAK_ROWS = 100_000
-_PAST_ENGAGEMENT = re.compile(r"ctr|cvr|click|conver|popular|past|sales|sold|views|orders", re.I)
+_SETTLED = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,46 +37,65 @@ class Columns:
     varying: tuple[Column, ...]  # differ within a list, so they can explain its order
     steady: tuple[Column, ...]  # describe the list or its shopper
     item: Codes | None
+    stability: float  # the share of the variance in height that the item explains
     refused: tuple[str, ...]  # sentences on the attributes that had to be left out
     notes: tuple[str, ...]
 
+    @property
+    def settled(self) -> bool:
+        """Whether items have usual positions, which their attributes may then reflect."""
+        return self.stability > _SETTLED
+
 
 def describe(shown: Shown, attributes: Sequence[Field], item: Field | None) -> Columns:
+    key = (tuple(attributes), item)
+    if key not in shown.cache:
+        shown.cache[key] = _describe(shown, attributes, item)
+    columns: Columns = shown.cache[key]
+    return columns
+
+
+def _describe(shown: Shown, attributes: Sequence[Field], item: Field | None) -> Columns:
     lists = shown.lists
     usable, notes = prepare(shown.sample, attributes)
-    # Without a list id, only what is the same for a whole user can be told from an item's attribute.
-    first = lists.spread(lists.starts)
-    varying: list[tuple[Attribute, Codes]] = []
-    steady = []
-    for attribute in usable:
-        values = attribute.values
-        differs = (values != values[first]) & ~(np.isnan(values) & np.isnan(values[first]))
-        if differs.mean() > 0.001:
-            varying.append((attribute, _distinct(values)))
-        else:
-            by_list = _column(attribute, _distinct(values[lists.starts]))
-            steady.append(
-                Column(by_list.label, lists.spread(by_list.fine), lists.spread(by_list.coarse))
-            )
+    varying = [attribute for attribute in usable if _varies(lists, attribute)]
+    codes = {attribute.field.label: _distinct(attribute.values) for attribute in varying}
+    columns = {a.field.label: _column(a, codes[a.field.label]) for a in varying}
+    steady = tuple(_steady(lists, a) for a in usable if a.field.label not in columns)
 
-    columns = {attribute.field.label: _column(attribute, codes) for attribute, codes in varying}
-    leaking = _leaking(lists, [attribute for attribute, _ in varying])
-    fixed = [label for label, c in columns.items() if label not in leaking and _is_fixed(lists, c)]
-    kept = {a.field.label: codes for a, codes in varying if a.field.label not in leaking + fixed}
+    refused = dict.fromkeys(refusals.leaking(lists, varying), refusals.LEAKING)
+    for label, column in columns.items():
+        if refusals.is_fixed(lists, column.coarse):
+            refused.setdefault(label, refusals.FIXED)
+        elif shown.cut_short and refusals.has_levels(lists, column.coarse):
+            refused.setdefault(label, refusals.LEVELLED)
+    kept = {label: values for label, values in codes.items() if label not in refused}
     items = shown.sample[item] + 1 if item else _likely_items(list(kept.values()))
-    circular = [] if item else _circular(kept, items)
-    why = {
-        "for giving the outcome away, as if written after it": leaking,
-        "for being tied to position, so that their pull cannot be told from the slot's": fixed,
-        "since past engagement carries past positions; bind `item` to use them": circular,
-    }
-    refused = tuple(
-        f"Left out {reason}: {join(f'`{label}`' for label in labels)}."
-        for reason, labels in why.items()
-        if labels
+    if not item:
+        refused |= dict.fromkeys(refusals.circular(kept, items), refusals.CIRCULAR)
+    return Columns(
+        varying=tuple(column for label, column in columns.items() if label not in refused),
+        steady=steady,
+        item=items,
+        stability=0.0 if items is None else _stability(lists.take(lists.ranked), items),
+        refused=tuple(
+            f"Left out {why}: {join(f'`{label}`' for label in refused if refused[label] == why)}."
+            for why in dict.fromkeys(refused.values())
+        ),
+        notes=notes,
     )
-    left = tuple(columns[label] for label in kept if label not in circular)
-    return Columns(left, tuple(steady), items, refused, notes)
+
+
+def _varies(lists: Lists, attribute: Attribute) -> bool:
+    values = attribute.values
+    top = lists.spread(values[lists.starts])
+    return bool(((values != top) & ~(np.isnan(values) & np.isnan(top))).mean() > 0.001)
+
+
+def _steady(lists: Lists, attribute: Attribute) -> Column:
+    by_list = _column(attribute, _distinct(attribute.values[lists.starts]))
+    coarse = lists.spread(by_list.coarse)
+    return Column(by_list.label, coarse, coarse)
 
 
 def quantile_bins(rank: Floats, bins: int) -> NDArray[np.int8]:
@@ -112,27 +127,18 @@ def _column(attribute: Attribute, codes: Codes) -> Column:
     return Column(label, fine[codes], coarse[codes], (rank - 0.5).astype(np.float32)[codes])
 
 
-def _leaking(lists: Lists, attributes: Sequence[Attribute]) -> list[str]:
-    rows = lists.take(lists.in_event_list)
-    rows = rows.take(rows.spread(rows.starts < _LEAK_ROWS))
-    expected = fit(rows, (), rows.cell).expected
-    return [
-        attribute.field.label
-        for attribute in attributes
-        if reveals_outcome(attribute.values[rows.row], rows.outcome, expected)
+def _stability(lists: Lists, items: Codes) -> float:
+    """Among items that recur, and 0 unless most rows are of those."""
+    item = items[lists.row]
+    rows = np.bincount(item)
+    recurs = (rows[item] > 1) & (item > 0)
+    if recurs.mean() < 0.5:
+        return 0.0
+    usual = np.bincount(item, lists.height) / np.maximum(rows, 1)
+    within = ((lists.height - usual[item]) ** 2 * rows[item] / np.maximum(rows[item] - 1, 1))[
+        recurs
     ]
-
-
-def _is_fixed(lists: Lists, column: Column) -> bool:
-    """Whether some common value all but fills its slots, and is seen in no others."""
-    levels, cells = int(column.coarse.max()) + 1, lists.cell.max() + 1
-    table = np.bincount(lists.cell * levels + column.coarse, minlength=cells * levels)
-    table = table.reshape(cells, levels).astype(float)
-    rows = table.sum(axis=0)
-    by_chance = rows**2 / len(lists)
-    by_position = (table**2 / table.sum(axis=1, keepdims=True)).sum(axis=0)
-    common = (rows >= 0.01 * len(lists)) & (rows <= 0.99 * len(lists))
-    return bool((by_position - by_chance > _FIXED * (rows - by_chance))[common].any())
+    return float(1 - within.mean() / max(lists.height[recurs].var(), 1e-12))
 
 
 def _likely_items(attributes: Sequence[Codes]) -> Codes | None:
@@ -143,13 +149,3 @@ def _likely_items(attributes: Sequence[Codes]) -> Codes | None:
         if finer.max() * _ROWS_PER_ITEM < len(codes):
             items = finer
     return None if items is None else items + 1
-
-
-def _circular(attributes: dict[str, Codes], items: Codes | None) -> list[str]:
-    """Attributes named like past engagement that the stand-in items do not pin down."""
-    return [
-        label
-        for label, codes in attributes.items()
-        if _PAST_ENGAGEMENT.search(label)
-        and (items is None or dense(items * (codes.max() + 1) + codes).max() >= items.max())
-    ]

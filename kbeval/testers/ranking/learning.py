@@ -69,7 +69,7 @@ def learn(target: Target, columns: Columns, rows: Codes) -> Floats:
             learned[1] += values[np.minimum(table(rows), len(values) - 1)]
 
     items = [] if columns.item is None else [columns.item]
-    if isinstance(target, Height):
+    if isinstance(target, Height) and columns.settled:
         # An attribute such as past click-through rate mixes an item's usual position with its
         # appeal. Letting the item explain position first keeps that appeal out of this score.
         add(_single_tables(target, items, score))

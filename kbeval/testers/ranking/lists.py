@@ -103,7 +103,7 @@ class Lists:
         return centred
 
     def relative(self, values: Floats) -> Floats:
-        """Free of the list's level. A pooled list's mean depends on its outcome; its top does not."""
+        """Less a pooled list's level: its top row, since its mean depends on the outcome."""
         return values - self.spread(values[self.starts]) if self.pooled else values
 
     def by_cluster(self, values: Floats, clusters: int = 0) -> Floats:

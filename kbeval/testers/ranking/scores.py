@@ -17,7 +17,9 @@ _PLAINLY = 3.0  # standard errors
 
 @dataclass(frozen=True)
 class Scores:
-    values: Floats  # one column for each part of a score that varies
+    # Each has one column for each of its parts that varies.
+    appeal: Floats  # what shoppers take
+    order: Floats  # what the ranker puts on top
     reliability: float  # the correlation between what two halves of the log teach
 
 
@@ -35,8 +37,13 @@ def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:
     # Where the order follows the attributes, what matters is how well that was learned.
     slope, influence = slope_on_height(lists, held_out[1].sum(axis=0)[:, None], 0)
     follows = slope[0] > _PLAINLY * np.linalg.norm(influence)
-    parts = [part for part in held_out.reshape(4, -1) if lists.centred(part).std() > 1e-9]
-    return Scores(np.array(parts).reshape(-1, len(lists)).T, float(agreement[int(follows)]))
+    appeal, order = (
+        np.array([part for part in parts if lists.centred(part).std() > 1e-9])
+        .reshape(-1, len(lists))
+        .T
+        for parts in held_out
+    )
+    return Scores(appeal, order, float(agreement[int(follows)]))
 
 
 def _halves(

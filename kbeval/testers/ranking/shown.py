@@ -1,6 +1,7 @@
 """Reads a log as shown lists, and finds out how it was logged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,8 @@ class Shown:
     sample: Sample
     lists: Lists
     unit: str  # what the clusters are
-    has_list: bool
     cut_short: bool  # whether the outcome decides where a list ends
+    cache: dict[object, Any] = field(default_factory=dict)
 
     def ranked(self) -> Lists:
         if not self.lists.ranked.any():
@@ -91,7 +92,7 @@ def read(
         cut_short = list_ is not None and _is_cut_short(lists.compared)
         lists = replace(lists, pooled=cut_short or not list_)
         unit = drawn.cluster_name(user, list_)
-        log.cache[key] = Shown(drawn, lists, unit, list_ is not None, cut_short)
+        log.cache[key] = Shown(drawn, lists, unit, cut_short)
     shown: Shown = log.cache[key]
     return shown
 

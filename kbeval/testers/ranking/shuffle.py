@@ -53,21 +53,22 @@ def beats_shuffle(
     doubts = []
     if imbalance is None:
         notes.append(
-            "Whether the shuffled lists really are shuffled was not checked: it takes a list id and attributes."
+            "That the slice is shuffled was not checked: it takes a list id and attributes."
         )
     elif imbalance > _UNBALANCED:
         notes.append("Some lists marked as shuffled look ranked, which understates the difference.")
         doubts.append(
             Doubt("towards zero", "So the slice can show a difference, but not its absence.")
         )
+    lead = against_twice_as_deep(estimate.value)
     bias = outcome_curve(random, "Shuffled lists: position bias alone")
     return Measurement(
         replace(estimate, units=shown.units(lists)),
         margin.value,
         unit=shown.unit,
         summary=(
-            f"Against the slot twice as far down, a slot gets {against_twice_as_deep(estimate.value)} "
-            "of the outcome in ranked lists than it does in shuffled ones."
+            f"A slot's lead over the one twice as far down is {lead} in ranked lists than in "
+            "shuffled ones."
         ),
         doubts=tuple(doubts),
         notes=(*notes, _bias_sentence(bias.x, bias.y)),

@@ -1,0 +1,65 @@
+"""Attributes that would carry position bias, or a list's level, into appeal."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from kbeval.testers.attributes import Attribute
+from kbeval.testers.leaks import reveals_outcome
+from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.lists import Lists, dense
+from kbeval.testers.sampling import Codes
+
+LEAKING = "for giving the outcome away, as if written after it"
+FIXED = "for being tied to position, so that their pull cannot be told from the slot's"
+LEVELLED = "for differing between lists, which lists that are cut short cannot allow for"
+CIRCULAR = "since past engagement carries past positions; bind `item` to use them"
+
+_LEAK_ROWS = 100_000
+_MOST_BY_POSITION = 0.9  # of a value's variance
+_MOST_BY_LIST = 0.03
+_PAST_ENGAGEMENT = re.compile(r"ctr|cvr|click|conver|popular|past|sales|sold|views|orders", re.I)
+
+
+def leaking(lists: Lists, attributes: Sequence[Attribute]) -> list[str]:
+    rows = lists.take(lists.in_event_list)
+    rows = rows.take(rows.spread(rows.starts < _LEAK_ROWS))
+    expected = fit(rows, (), rows.cell).expected
+    return [
+        attribute.field.label
+        for attribute in attributes
+        if reveals_outcome(attribute.values[rows.row], rows.outcome, expected)
+    ]
+
+
+def is_fixed(lists: Lists, codes: Codes) -> bool:
+    """Whether some common value all but fills its slots, and is seen in no others."""
+    levels, cells = int(codes.max()) + 1, lists.cell.max() + 1
+    table = np.bincount(lists.cell * levels + codes, minlength=cells * levels)
+    table = table.reshape(cells, levels).astype(float)
+    rows = table.sum(axis=0)
+    by_chance = rows**2 / len(lists)
+    by_position = (table**2 / table.sum(axis=1, keepdims=True)).sum(axis=0)
+    common = (rows >= 0.01 * len(lists)) & (rows <= 0.99 * len(lists))
+    return bool((by_position - by_chance > _MOST_BY_POSITION * (rows - by_chance))[common].any())
+
+
+def has_levels(lists: Lists, codes: Codes) -> bool:
+    """Whether two rows of one long list share a value more often than any two rows do."""
+    long = lists.take(lists.spread(lists.sizes >= np.quantile(lists.sizes, 0.9)))
+    values = codes[long.row].astype(np.intp)
+    alike = np.bincount(dense(long.list_id * (values.max() + 1) + values))
+    within = alike @ (alike - 1) / max(long.sizes @ (long.sizes - 1), 1)
+    by_chance = ((np.bincount(values) / len(values)) ** 2).sum()
+    return bool(within - by_chance > _MOST_BY_LIST * (1 - by_chance))
+
+
+def circular(attributes: Mapping[str, Codes], items: Codes | None) -> list[str]:
+    """Attributes named like past engagement that the stand-in items do not pin down."""
+    return [
+        label
+        for label, codes in attributes.items()
+        if _PAST_ENGAGEMENT.search(label)
+        and (items is None or dense(items * (codes.max() + 1) + codes).max() >= items.max())
+    ]
