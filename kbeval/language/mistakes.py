@@ -104,6 +104,14 @@ SYNTAX = {
         "Write `and` or `or`.",
         ("if good then A, B", "if good then ctr is higher, B"),
     ),
+    "comma-in-condition": Mistake(
+        "a comma only separates the names at the start of a `condition` line",
+        "Separate values with `|`, and give each other condition its own line.",
+        tuple(
+            f"condition C{rest}, D"
+            for rest in (": up", " cost 1", ' "why"', ' "why" cost 1', " = level()")
+        ),
+    ),
     "unquoted-include": Mistake(
         "what is included goes in quotes", 'Write `include "ranking"`.', ("include ranking",)
     ),

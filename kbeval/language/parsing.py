@@ -97,10 +97,16 @@ def _examples() -> list[tuple[str, _Failure]]:
     ]
 
 
+def _keyword(failure: _Failure) -> str:
+    first = failure.token.line.text.split(maxsplit=1)
+    return first[0].lower() if failure.start == "statement" else ""
+
+
 def _explain(failure: _Failure) -> KbevalError:
     token, expected = failure.token, failure.expected()
     found, span = token.written[:_SHOWN], token.span
-    for code, example in _examples():
+    keyword = _keyword(failure)
+    for code, example in sorted(_examples(), key=lambda pair: _keyword(pair[1]) != keyword):
         same_token = example.token.type == token.type
         if same_token and (SYNTAX[code].anywhere or example.expected() == expected):
             return refusal(code, span, found=found)
@@ -114,11 +120,12 @@ def _explain(failure: _Failure) -> KbevalError:
         return refusal("reserved-word", span, found=found)
     spelling = {name: f"`{text}`" for text, name in _parser()[1].items()} | _IN_WORDS
     wanted = sorted((spelling[name] for name in expected), key=lambda text: (text[0] != "a", text))
-    keyword = token.line.text.split(maxsplit=1)[0].lower() if failure.start == "statement" else ""
     return refusal(
         "syntax",
         span,
         found=_IN_WORDS[END] if token.type == END else f"`{found}`",
         expected=join(wanted, "or"),
-        hint=f"For example: {FORMS[keyword]}" if keyword in FORMS else "",
+        hint=f"For example: {FORMS[keyword]}"
+        if keyword in FORMS and "CLOSE" not in expected
+        else "",
     )
