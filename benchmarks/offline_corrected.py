@@ -1,7 +1,7 @@
 """How far each measure is from the true spontaneous hit rate, over the 14 built-in models.
 
 The estimator gets the clicks, the links and the live lists: no source, and no category.
-Seeds from 100 were first used once it was fixed.
+It was developed on seeds below 200; the default ones had no part in that.
 """
 
 import argparse
@@ -47,7 +47,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=200)
     parser.add_argument("--sessions", type=int, default=1_000_000)
     options = parser.parse_args()
     items, sessions, seeds = (1000, options.sessions, options.seeds)

@@ -1,9 +1,7 @@
 """`kbeval compare`"""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,6 @@ import click
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
 from kbeval.logs.options import Reading
-from kbeval.model.errors import error
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -100,6 +97,7 @@ def command(
     """
     from kbeval.language.arguments import parse_sources, split_columns
     from kbeval.offline.comparing import compare
+    from kbeval.simulate.writing import new_file_writer
 
     if report:
         from kbeval.render.html import check_report_path, write_report
@@ -109,7 +107,7 @@ def command(
         result = compare(
             list(clicks),
             columns={role: parse_sources(role, to) for role, to in split_columns(columns).items()},
-            export_train=_writer(export_train) if export_train else None,
+            export_train=new_file_writer(export_train) if export_train else None,
             models=",".join(models) if models else None,
             reading=replace(reading, progress=stage),
             **options,
@@ -118,12 +116,3 @@ def command(
             stage("Writing the report")
             write_report(result, report)
     show(result, form)
-
-
-def _writer(path: Path) -> Callable[[Any], None]:
-    from kbeval.simulate.writing import check_target, write_log
-
-    if os.path.lexists(path):  # with no way to force it, since it may be one of the inputs
-        raise error("file-exists", f"`{path}` already exists", hint="Export to another name.")
-    check_target(path)
-    return partial(write_log, path=path)

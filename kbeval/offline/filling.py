@@ -51,9 +51,10 @@ def fill_in(train: Steps, test: Steps, entries: Ints, links: Pairs, live: Pairs)
     page, target = pairs.page, pairs.target
     traffic = np.bincount(test.page, minlength=test.items) / len(test)
     everywhere = np.bincount(target, traffic[page], test.items)[target] > _EVERYWHERE
-    # What is recommended everywhere was picked for being popular, as in the rehearsal. What is
-    # recommended on one page and not on its neighbours may be knowledge or noise: go half way.
-    lean = np.where(everywhere, popular, paired ** (_peculiarity(pairs, guess.region) / 2))
+    # What is recommended everywhere was picked for being popular, if less sharply than in the
+    # rehearsal. What is recommended on one page and not on its neighbours may be knowledge or
+    # noise. So the guess moves most of the way for the first, and half way for the second.
+    lean = np.where(everywhere, popular**0.75, paired ** (_peculiarity(pairs, guess.region) / 2))
     clicks = _capped(guess.clicks * np.where(live.holds(page, target), lean, 1), observed)
 
     shortfall = np.where(everywhere, max(popular, paired), paired)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from kbeval.logs.options import Reading
-from kbeval.model.errors import error
+from kbeval.model.errors import KbevalError, error
 from kbeval.model.intake import Intake
 from kbeval.model.roles import Kind, Need, Role
 from kbeval.model.text import count, join
@@ -32,7 +32,7 @@ class Panel:
 
 
 def read_links(data: Any, items: pa.Array, reading: Reading) -> Panel:
-    table, intake = read_table(data, [_PAGE, _TARGET], _unfiltered(reading))
+    table, intake = _read(data, [_PAGE, _TARGET], reading)
     page, target = look_up(table["item"], items), look_up(table["target"], items)
     notes = _unknown(page, target, intake, items, "they are left out")
     return Panel(Pairs.of(page, target, len(items)), page[:0], intake, notes)
@@ -40,9 +40,7 @@ def read_links(data: Any, items: pa.Array, reading: Reading) -> Panel:
 
 def read_lists(data: Any, items: pa.Array, top: int, reading: Reading | None = None) -> Panel:
     """An item that nobody clicked keeps its slot, as it would on the page, and never hits."""
-    table, intake = read_table(
-        data, [_PAGE, _RANK, _RECOMMENDED], _unfiltered(reading or Reading())
-    )
+    table, intake = _read(data, [_PAGE, _RANK, _RECOMMENDED], reading or Reading())
     page, target = look_up(table["item"], items), look_up(table["recommended"], items)
     notes = _unknown(page, target, intake, items, "they can't be hits")
 
@@ -85,9 +83,16 @@ def named(recommendations: Any) -> list[tuple[str, Any]]:
     return [(name_of(data, f"model {n}"), data) for n, data in enumerate(recommendations, 1)]
 
 
-def _unfiltered(reading: Reading) -> Reading:
-    """A filter, a join or a sheet belongs to the click log alone."""
-    return replace(reading, where=None, joins=(), sheet=None)
+def _read(data: Any, needs: list[Need], reading: Reading) -> tuple[Mapping[str, Any], Intake]:
+    """A filter, a join, a sheet and `-c` belong to the click log alone."""
+    try:
+        return read_table(data, needs, replace(reading, where=None, joins=(), sheet=None))
+    except KbevalError as cause:
+        hint = f"Its header must name {join(need.role.name for need in needs)}."
+        problems = (
+            replace(p, hint=hint) if p.code == "missing-column" else p for p in cause.problems
+        )
+        raise KbevalError(*problems) from None
 
 
 def _unknown(

@@ -1,6 +1,8 @@
-"""Writes a simulated log to a file."""
+"""Writes a simulated or exported log to a file."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,3 +40,11 @@ def write_log(table: pa.Table, path: Path, *, force: bool = False) -> None:
             draft.replace(path)
     except OSError as cause:
         raise error("cannot-write", f"cannot write `{path}`: {cause.strerror or cause}") from cause
+
+
+def new_file_writer(path: Path) -> Callable[[pa.Table], None]:
+    """Checks the path now and writes later. It can't be forced, since the path may be an input."""
+    if os.path.lexists(path):
+        raise error("file-exists", f"`{path}` already exists", hint="Export to another name.")
+    check_target(path)
+    return partial(write_log, path=path)
