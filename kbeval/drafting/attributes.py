@@ -11,10 +11,10 @@ _FEW_LEVELS = 100
 
 
 def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
-    shown, item, position = (plan.column(role) for role in ("list", "item", "position"))
+    shown, item = plan.column("list"), plan.column("item")
     found: dict[str, list[str]] = {"product": [], "customer": []}
     for column in [c for c in plan.free if not (shown and c.name in shown.names)]:
-        if reason := _why_not(column, outcomes, position) or _id_like(column, shown, item):
+        if reason := _why_not(column, outcomes) or _id_like(column, shown, item):
             plan.left_out[column.name] = reason
         else:
             found["product" if _of_product(column, shown, item) else "customer"].append(column.name)
@@ -30,7 +30,7 @@ def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
     plan.require("product", "an attribute of what was shown (--join adds a catalogue's columns)")
 
 
-def _why_not(column: Profile, outcomes: list[Outcome], position: Profile | None) -> str | None:
+def _why_not(column: Profile, outcomes: list[Outcome]) -> str | None:
     if column.distinct + column.has_missing < 2:
         return "the same in every row" if column.distinct else "empty"
     if column.name == "source_file":
@@ -43,8 +43,6 @@ def _why_not(column: Profile, outcomes: list[Outcome], position: Profile | None)
         return "a time"
     if column.words & words.PROPENSITY or words.POSITION.clear & column.words:
         return "describes the slot, not what is in it"
-    if position and position.recurs:
-        return None if varies_within(column, position) else "follows from the position"
     return None
 
 

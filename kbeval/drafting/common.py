@@ -8,8 +8,10 @@ _EPOCH_2001 = 1e9
 
 
 def times(columns: list[Profile]) -> list[Profile]:
-    """One that is missing in some rows, such as the time of a click, is not the row's time."""
-    full = [column for column in columns if not column.has_missing and column.distinct > 1]
+    """One that is missing in many rows, such as the time of a click, is not the row's time."""
+    full = [
+        column for column in columns if (column.codes < 0).mean() < 0.02 and column.distinct > 1
+    ]
     typed = [column for column in full if column.field.type == "time"]
     epochs = [c for c in named(full, words.TIME) if c.is_numeric and c.bounds[0] >= _EPOCH_2001]
     return [*named(typed, words.TIME), *epochs, *typed]

@@ -36,7 +36,8 @@ def find_order(columns: list[Profile]) -> tuple[Profile | None, Profile | None]:
             }
             fitting = [c for c in tried_lists if rates[c] <= slack and c is not position]
             if fitting and (position in positions or _fills_lists(position, fitting[0])):
-                return position, min(fitting, key=rates.__getitem__)
+                # Any part of a list has no repeats either, so the coarsest id is the list's.
+                return position, min(fitting, key=lambda c: (rates[c], c.distinct, c.name))
     return next(iter(positions), None), None
 
 

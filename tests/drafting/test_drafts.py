@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from kbeval.drafting.drafts import draft
 from kbeval.language.loading import parse_rules
@@ -40,7 +42,7 @@ def shop():
             "past_clicks": random.integers(90, size=150)[item],
             "rare_badge": np.arange(rows) % 1000 == 0,
             "model_score": random.random(rows),
-            "above_fold": slot <= 3,
+            "propensity": 1 / slot,
             "device": per_list(random.choice(["phone", "desk"], LISTS)),
             "policy": per_list(random.choice(["model", "random"], LISTS)),
             "age": per_list(random.integers(18, 80, LISTS)),
@@ -88,7 +90,7 @@ def test_every_column_gets_its_role_or_its_reason(shop):
         "row": "running number",
         "title": "too many values",
         "seller_id": "an id",
-        "above_fold": "position",
+        "propensity": "the slot",
         "currency": "same in every row",
         "purchased": "another outcome",
         "revenue": "another outcome",
@@ -182,6 +184,19 @@ def test_a_log_that_says_nothing_gets_questions():
     result, _ = drafted(pd.DataFrame({"a": [1, 2], "b": ["x", None]}))
     assert "position" not in roles(result)
     assert "# column outcome =" in result.text
+
+
+NAMES = [*SHOP_ROLES, "click", "variant", "query_id", "label", "post", "revenue", "impressions"]
+CELLS = [[0, 1], [1, 2, 3, None], [0.5, -1.0], ["control", "booked", None], [None], [7]]
+
+
+@settings(max_examples=25)
+@given(st.dictionaries(st.sampled_from(NAMES), st.sampled_from(CELLS), max_size=8), st.data())
+def test_any_small_table_gets_a_draft_that_accounts_for_every_column(kinds, data):
+    rows = data.draw(st.integers(1, 12))
+    table = {name: [cells[n % len(cells)] for n in range(rows)] for name, cells in kinds.items()}
+    result, _ = drafted(pd.DataFrame({"n": range(rows), **table}))
+    assert {row["column"] for row in result.to_rows()} == {"n", *kinds}
 
 
 def experiment(arms, **columns):
