@@ -15,18 +15,22 @@ _GROWTH = tuple(1.1 * 1.15**step for step in range(66))  # up to 10,000 times th
 _MOST_ASSUMED = 3  # statements in one suggestion
 _MOST_TRIED = 2_000
 _MOST_SUGGESTED = 6
+_WHAT = {"data": "more data", "column": "another column"}
 
 
 def next_steps(case: Case) -> tuple[Step, ...]:
     measuring = list(_measuring_steps(case, ()))
     assuming = list(islice(_deciding_assumptions(case), _MOST_SUGGESTED))
-    if not measuring and not assuming:
-        # Nothing decides alone, so look for an assumption under which more measuring would.
+    if not assuming:
+        # No assumption decides alone, so look for one under which more measuring would.
+        alone = {(step.kind, step.conditions, step.verdict) for step in measuring}
         for statement in islice(_open_statements(case), _MOST_TRIED):
-            steps = list(_measuring_steps(case, (statement,)))
-            if steps and len(assuming) < _MOST_SUGGESTED:
-                measuring += steps
-                assuming.append(_assumption_step(case, (statement,), None))
+            steps = _measuring_steps(case, (statement,))
+            opened = [s for s in steps if (s.kind, s.conditions, s.verdict) not in alone]
+            if opened and len(assuming) < _MOST_SUGGESTED:
+                measuring += opened
+                outlook = f"It would also take {_WHAT[opened[0].kind]}."
+                assuming.append(_assumption_step(case, (statement,), outlook))
     return (*sorted(_merged(measuring), key=lambda step: step.kind != "data"), *assuming)
 
 
@@ -34,7 +38,7 @@ def _merged(steps: Sequence[Step]) -> Iterator[Step]:
     """One step for each thing to do, naming every assumption that would complete it."""
     alike: dict[tuple[object, ...], list[Step]] = {}
     for step in steps:
-        alike.setdefault((step.kind, step.conditions), []).append(step)
+        alike.setdefault((step.kind, step.conditions, step.verdict), []).append(step)
     for first, *others in alike.values():
         needed = [f"`{s}`" for step in (first, *others) for s in step.statements]
         also = f" You would also have to assume {join(needed, 'or')}." if needed else ""
@@ -150,16 +154,17 @@ def _deciding_assumptions(case: Case) -> Iterator[Step]:
             continue
         if verdict := case.decision({**findings, **_as_findings(statements)}):
             found.append(set(statements))
-            yield _assumption_step(case, statements, verdict)
+            yield _assumption_step(case, statements, f"The verdict would be {verdict}.", verdict)
 
 
-def _assumption_step(case: Case, statements: tuple[Statement, ...], verdict: str | None) -> Step:
+def _assumption_step(
+    case: Case, statements: tuple[Statement, ...], outlook: str, verdict: str | None = None
+) -> Step:
     described = [
         f"`{s}` ({meaning.rstrip('.')})" if meaning else f"`{s}`"
         for s in statements
         for meaning in [case.rules.conditions[s.condition].description]
     ]
-    outlook = f"The verdict would be {verdict}." if verdict else "That alone would not decide."
     action = f"Assume {join(described)}, if you know it to be true."
     names = tuple(statement.condition for statement in statements)
     return Step("assumption", names, action, outlook, verdict, statements=statements)

@@ -46,20 +46,19 @@ def _arm(group: Group) -> Iterator[str]:
 
 
 def _evidence(judgement: Judgement) -> Iterator[str]:
-    for name, found in sorted(judgement.conditions.items(), key=lambda pair: not pair[1].measured):
+    unmeasured: dict[str, list[str]] = {}
+    for name, found in judgement.conditions.items():
         if not found.measured:
-            yield from wrapped(f"{wording.finding(name, found)}: {found.reason}.", hang="    ")
-            continue
-        if found.guard and len(found.values) > 1:
+            unmeasured.setdefault(found.reason, []).append(name)
+        elif found.guard and len(found.values) > 1:
             yield from wrapped(f"{name}: no sign of it. {found.summary}", hang="    ")
-            continue
-        yield wording.finding(name, found)
-        for text in (
-            found.summary,
-            f"{wording.numbers(found)}: {wording.basis(found)}",
-            *found.notes,
-        ):
-            yield from wrapped(text, "    ")
+        else:
+            yield wording.finding(name, found)
+            figures = f"{wording.numbers(found)}: {wording.basis(found)}"
+            for text in (found.summary, figures, *found.notes):
+                yield from wrapped(text, "    ")
+    for reason, names in unmeasured.items():
+        yield from wrapped(f"{join(names)} can't be measured: {reason}.", hang="    ")
 
 
 def _eliminations(judgement: Judgement) -> Iterator[str]:

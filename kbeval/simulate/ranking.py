@@ -192,11 +192,12 @@ def _shop_around(shop: _Shop, shown: Grid) -> Grid:
         utility = np.log(pull * attention + 1e-300) + random.gumbel(size=shown.shape)
         best = utility.max(axis=1, keepdims=True)
         leaves = random.gumbel(size=best.shape) > best
-        return (utility == best) & ~(leaves & (world.shopper == "at most one"))
+        picked: Grid = (utility == best) & (~leaves | (world.shopper == "exactly one"))
+        return picked
     seen = shop.hidden["seen"] = random.random(shown.shape) < attention / max(1, attention.max())
     counts: Grid = random.poisson(pull * max(1, attention.max())) * seen
     if world.shopper == "stops":
-        return (counts > 0) & ((counts > 0).cumsum(axis=1) == 1)
+        counts[(counts > 0).cumsum(axis=1) > 1] = 0
     if world.outcome == "revenue":
         return np.round(counts * random.lognormal(3, 1.2, size=shown.shape), 2)
     return counts if world.outcome == "count" else counts > 0
@@ -213,7 +214,7 @@ def _true_slope(shop: _Shop, shown: Grid) -> float:
 def _kept(shop: _Shop, shown: Grid, took: Grid) -> Grid:
     """The rows that reach the log."""
     slots = np.arange(shop.world.length)
-    any_taken = took.any(axis=1, keepdims=True)
+    any_taken = took.sum(axis=1, keepdims=True) > 0
     first = np.where(any_taken, took.argmax(axis=1, keepdims=True), shop.world.length)
     rules: dict[str, Callable[[], Grid]] = {
         "all": lambda: shown,

@@ -29,6 +29,7 @@ from kbeval.testers.sampling import Floats
 _LISTS_FOR_NONE, _EVENTS_FOR_NONE = 1_500, 400
 _LEAST_RELIABILITY = 0.25
 _MOST_STABILITY = 0.97
+_FEWEST_SURPRISES = 10
 
 _SELECTED = (
     "Rows that were not taken give another slope, as they do when lists without an outcome are "
@@ -66,6 +67,7 @@ def appeal_order(
     columns = describe(shown, attributes, item)
     _require_overlap(columns)
     lists, surfaces = stratify(lists, columns, steepness)
+    _require_choice(lists.compared)
 
     scores = cross_fit(lists, columns, log.seed)
     both = np.hstack([scores.appeal, scores.order])
@@ -111,6 +113,13 @@ def _require_overlap(columns: Columns) -> None:
             left_out = " ".join(columns.refused).rstrip(".")
             raise Unmeasurable(f"no attribute of the items can be used. {left_out}")
         raise Unmeasurable("no named attribute differs within a list", lacks=("attributes",))
+
+
+def _require_choice(rows: Lists) -> None:
+    """Appeal is learned from the outcomes that position alone does not foretell."""
+    residual = fit(rows, (), rows.cell).residual[rows.outcome > 0]
+    if np.count_nonzero(residual > 0.2 * rows.outcome[rows.outcome > 0]) < _FEWEST_SURPRISES:
+        raise Unmeasurable("position alone foretells the outcome, which leaves no sign of appeal")
 
 
 def _regress(lists: Lists, scores: Floats) -> Fit:

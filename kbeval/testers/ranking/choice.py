@@ -27,8 +27,10 @@ def expect(lists: Lists, score: Floats) -> Floats:
     pull = lists.weight * np.exp(np.clip(score - score.mean(), -200, 200))
     taken = lists.weight * lists.outcome
     if lists.pooled:
-        return pull * float(taken.sum() / pull.sum())
-    expected: Floats = pull * lists.spread(lists.sums(taken) / lists.sums(pull))
+        level = taken.sum() / pull.sum()
+    else:
+        level = lists.spread(lists.sums(taken) / lists.sums(pull))
+    expected: Floats = pull * level
     return expected
 
 
@@ -69,7 +71,7 @@ class Fit:
         influence = lists.by_cluster(self.residual * leverage, 0 if also is None else len(also))
         clusters = int(np.count_nonzero(np.bincount(lists.cluster)))
         # Each fitted coefficient takes a little out of the residuals.
-        fitted = np.count_nonzero(np.diag(self.information) > 2 * self.penalty)
+        fitted = int(np.count_nonzero(np.diag(self.information) > 2 * self.penalty))
         influence *= np.sqrt(lists.events / max(lists.events - fitted, 1))
         if also is not None:
             influence += also

@@ -13,6 +13,8 @@ from kbeval.testers.ranking.curves import against_twice_as_deep, outcome_curve
 from kbeval.testers.ranking.lists import Lists
 from kbeval.testers.ranking.shown import CUT_SHORT, read
 
+_FEW_EVENTS = 200
+
 
 def rank_gradient(
     log: Log,
@@ -38,6 +40,7 @@ def rank_gradient(
     rows = lists.compared
     estimate = fit(rows, [rows.height], rows.stratum if rows.pooled else None).estimate([1])
     curve = outcome_curve(lists, "Outcome rate")
+    few = f"Only {lists.events} rows have an outcome, which is few to judge an order by."
     return Measurement(
         replace(estimate, units=shown.units(lists)),
         margin.value,
@@ -46,6 +49,7 @@ def rank_gradient(
             f"A slot gets {against_twice_as_deep(estimate.value)} of the outcome than the one "
             "twice as far down, from attention and appeal together."
         ),
+        notes=(few,) if lists.events < _FEW_EVENTS else (),
         charts=(Plot("Outcome by position", "Position", "Rate, top slot = 1", (curve,)),),
     )
 

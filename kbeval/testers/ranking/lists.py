@@ -107,7 +107,7 @@ class Lists:
         return values - self.spread(values[self.starts]) if self.pooled else values
 
     def by_cluster(self, values: Floats, clusters: int = 0) -> Floats:
-        return np.bincount(self.cluster, values, clusters)
+        return np.bincount(self.cluster, values, clusters).astype(np.float64, copy=False)
 
 
 def dense(codes: Codes) -> Codes:

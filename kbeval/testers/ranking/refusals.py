@@ -50,7 +50,7 @@ def has_levels(lists: Lists, codes: Codes) -> bool:
     long = lists.take(lists.spread(lists.sizes >= np.quantile(lists.sizes, 0.9)))
     values = codes[long.row].astype(np.intp)
     alike = np.bincount(dense(long.list_id * (values.max() + 1) + values))
-    within = alike @ (alike - 1) / max(long.sizes @ (long.sizes - 1), 1)
+    within = alike @ (alike - 1) / max(int(long.sizes @ (long.sizes - 1)), 1)
     by_chance = ((np.bincount(values) / len(values)) ** 2).sum()
     return bool(within - by_chance > _MOST_BY_LIST * (1 - by_chance))
 

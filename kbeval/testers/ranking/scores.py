@@ -6,7 +6,7 @@ import numpy as np
 
 from kbeval.testers.ranking.columns import Columns
 from kbeval.testers.ranking.learning import Appeal, Height, learn
-from kbeval.testers.ranking.lists import Lists
+from kbeval.testers.ranking.lists import Lists, Mask
 from kbeval.testers.ranking.slopes import slope_on_height
 from kbeval.testers.sampling import Floats
 
@@ -46,9 +46,7 @@ def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:
     return Scores(appeal, order, float(agreement[int(follows)]))
 
 
-def _halves(
-    lists: Lists, random: np.random.Generator
-) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def _halves(lists: Lists, random: np.random.Generator) -> Mask:
     """Whole clusters and whole lists, with those that have an outcome split evenly."""
     events = lists.by_cluster(lists.outcome) > 0
     order = np.lexsort([random.random(len(events)), events])
@@ -59,4 +57,4 @@ def _halves(
 
 def _correlation(lists: Lists, first: Floats, second: Floats) -> float:
     first, second = lists.centred(first), lists.centred(second)
-    return float(first @ second / max(np.linalg.norm(first) * np.linalg.norm(second), 1e-300))
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300))

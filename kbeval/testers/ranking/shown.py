@@ -43,7 +43,7 @@ class Shown:
                 f"{lists.events} {rows} have an outcome, and it takes at least {_FEWEST_EVENTS}"
             )
             raise Unmeasurable(reason, too_few=True)
-        clusters = np.count_nonzero(lists.by_cluster(lists.outcome))
+        clusters = int(np.count_nonzero(lists.by_cluster(lists.outcome)))
         if clusters < _FEWEST_CLUSTERS:
             reason = (
                 f"the outcomes come from {count(clusters, self.unit)}, "
@@ -58,7 +58,7 @@ class Shown:
         first = np.unique(lists.cluster, return_index=True)[1]
         if self.unit == "user":  # the sample draws lists, so it misses an unknown share of users
             return len(first)
-        return round(self.sample.weight[lists.row[first]].sum())
+        return round(float(self.sample.weight[lists.row[first]].sum()))
 
 
 def read(
@@ -121,7 +121,6 @@ def _slots(positions: Floats, weight: Floats, position: Field) -> Codes:
 
 
 def _require_whole_lists(lists: Lists, list_: Field) -> None:
-    """A list that is partly shuffled, or on two surfaces, is several lists."""
     if (lists.ranked != lists.spread(lists.ranked[lists.starts])).any():
         raise Unmeasurable(
             f"only some rows of a `{list_.label}` are marked as shuffled; mark whole lists"

@@ -3,7 +3,7 @@
 Left in one curve, that difference would be credited to whatever else differs between them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from kbeval.testers.ranking.columns import Columns, quantile_bins
 from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.sampling import Codes, Floats
 
-_ROUNDS = 3
+_MOST_TRAITS = 3
 _MOST_STRATA = 24
 _EVENTS_PER_STRATUM = 40
 _LEVEL = 0.002
@@ -24,23 +24,19 @@ _MEAN_BINS = 4
 Signal = Callable[[Lists], Floats]
 
 
-def stratify(lists: Lists, columns: Columns, *signals: Signal) -> tuple[Lists, list[str]]:
-    """The lists, split by each list-level trait that a signal depends on, and those traits."""
+def stratify(lists: Lists, columns: Columns, signal: Signal) -> tuple[Lists, list[str]]:
+    """The lists, split by each list-level trait that the signal depends on, and those traits."""
     traits = _traits(lists, columns)
-    used = []
-    for signal in signals:
-        for _ in range(_ROUNDS):
-            compared = lists.compared
-            rows = compared.row[compared.starts]
-            values = compared.sums(signal(compared))
-            owner = np.searchsorted(lists.row[lists.starts], rows, side="right") - 1
-            chances = {name: _chance(codes[owner], values) for name, codes in traits.items()}
-            name = min(chances, key=chances.__getitem__, default=None)
-            if name is None or chances[name] > _LEVEL:
-                break
-            codes = lists.spread(traits.pop(name))
-            lists = replace(lists, stratum=_split(lists, codes))
-            used.append(name)
+    compared = np.isin(lists.row[lists.starts], lists.compared.row)
+    used: list[str] = []
+    while traits and len(used) < _MOST_TRAITS:
+        values = lists.compared.sums(signal(lists.compared))
+        chances = {name: _chance(codes[compared], values) for name, codes in traits.items()}
+        name = min(chances, key=chances.__getitem__)
+        if chances[name] > _LEVEL:
+            break
+        lists = replace(lists, stratum=_split(lists, lists.spread(traits.pop(name))))
+        used.append(name)
     return lists, used
 
 
@@ -86,9 +82,9 @@ def _chance(codes: Codes, values: Floats) -> float:
     return float(chdtrc(telling.sum() - 1, statistic))
 
 
-def _split(lists: Lists, codes: Sequence[int] | Codes) -> Codes:
+def _split(lists: Lists, codes: Codes) -> Codes:
     """Splits each stratum by the codes. Parts too small for a curve of their own stay together."""
-    parts = dense(lists.stratum * (np.max(codes) + 1) + codes)
+    parts = dense(lists.stratum * (int(codes.max()) + 1) + codes)
     events = np.bincount(parts, lists.outcome > 0)
     largest = np.argsort(-events, kind="stable")[:_MOST_STRATA]
     apart = np.zeros(len(events), bool)
