@@ -15,7 +15,7 @@ from kbeval.model.charts import Plot
 from kbeval.model.specs import Amount
 from kbeval.model.text import join
 from kbeval.testers.measurement import CrossCheck, Doubt, Estimate, Measurement, Unmeasurable
-from kbeval.testers.ranking.choice import Fit, fit
+from kbeval.testers.ranking.choice import Fit, attention, fit
 from kbeval.testers.ranking.columns import Columns, describe
 from kbeval.testers.ranking.curves import against_twice_as_deep, outcome_curve, score_curve
 from kbeval.testers.ranking.lists import Lists
@@ -99,7 +99,7 @@ def appeal_order(
         doubts=_doubts(shown, lists, columns, scores),
         notes=(*columns.refused, *columns.notes, *split),
         details={"reliability": scores.reliability},
-        charts=() if lists.pooled else (_chart(lists, appeal),),
+        charts=() if lists.pooled else (_chart(shown.ranked(), appeal),),
     )
 
 
@@ -117,7 +117,7 @@ def _require_overlap(columns: Columns) -> None:
 
 def _require_choice(rows: Lists) -> None:
     """Appeal is learned from the outcomes that position alone does not foretell."""
-    residual = fit(rows, (), rows.cell).residual[rows.outcome > 0]
+    residual = attention(rows).residual[rows.outcome > 0]
     if np.count_nonzero(residual > 0.2 * rows.outcome[rows.outcome > 0]) < _FEWEST_SURPRISES:
         raise Unmeasurable("position alone foretells the outcome, which leaves no sign of appeal")
 

@@ -6,9 +6,9 @@ makes it harmless to drop lists that had no outcome.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from kbeval.testers.measurement import Estimate
 from kbeval.testers.ranking.lists import Lists
@@ -19,7 +19,7 @@ _TERM_PRIOR = 3.0  # for one standard deviation of a term
 _CELL_PRIOR = 10.0
 _MOST_STEPS = 50
 _LONGEST_STEP = 2.0
-_CLOSE_ENOUGH = 1e-7  # in log likelihood
+_CLOSE_ENOUGH = 1e-4  # a step of a hundredth of a standard error, squared
 
 
 def expect(lists: Lists, score: Floats) -> Floats:
@@ -48,7 +48,7 @@ class Fit:
     def slopes(self) -> Floats:
         return self.coefficients[: self.terms.shape[1]]
 
-    @property
+    @cached_property
     def residual(self) -> Floats:
         residual: Floats = self.lists.weight * self.lists.outcome - self.expected
         return residual
@@ -81,6 +81,14 @@ class Fit:
         return Estimate(value, float(np.sqrt(variance)), clusters, _freedom(influence, clusters))
 
 
+def attention(lists: Lists) -> Fit:
+    """The fit of position alone, which many steps start from."""
+    if "attention" not in lists.cache:
+        lists.cache["attention"] = fit(lists, (), lists.cell)
+    found: Fit = lists.cache["attention"]
+    return found
+
+
 def fit(lists: Lists, terms: Sequence[Floats] = (), cells: Codes | None = None) -> Fit:
     """Newton's method, on rows that are all `compared`. Each cell has an effect of its own."""
     design = np.array(terms).reshape(len(terms), len(lists)).T
@@ -89,8 +97,7 @@ def fit(lists: Lists, terms: Sequence[Floats] = (), cells: Codes | None = None) 
     coefficients = np.zeros(len(terms))
     taken = lists.weight * lists.outcome
     if cells is not None:
-        even = np.bincount(cells, expect(lists, np.zeros(len(lists))))
-        start = np.log((np.bincount(cells, taken) + 0.1) / (even + 0.1))
+        start = _starting_effects(lists, cells, known=bool(terms) and cells is lists.cell)
         coefficients = np.concatenate([coefficients, start])
         penalty = np.concatenate([penalty, np.full(len(start), _CELL_PRIOR**-2)])
     for _ in range(_MOST_STEPS):
@@ -109,6 +116,14 @@ def fit(lists: Lists, terms: Sequence[Floats] = (), cells: Codes | None = None) 
     return Fit(lists, design, cells, coefficients, expected, information, penalty)
 
 
+def _starting_effects(lists: Lists, cells: Codes, known: bool) -> Floats:
+    if known:
+        return attention(lists).coefficients
+    taken = np.bincount(cells, lists.weight * lists.outcome)
+    even = np.bincount(cells, expect(lists, np.zeros(len(lists))))
+    return np.log((taken + 0.1) / (even + 0.1))
+
+
 def _combine(design: Floats, cells: Codes | None, coefficients: Floats) -> Floats:
     terms = design.shape[1]
     total: Floats = design @ coefficients[:terms]
@@ -124,14 +139,23 @@ def _information(lists: Lists, design: Floats, cells: Codes | None, expected: Fl
     among_terms: Floats = design.T @ weighted - totals.T @ totals
     if cells is None:
         return among_terms
-    count = cells.max() + 1
-    shares = expected * np.repeat(scale, np.diff(starts, append=len(lists)))
-    by_list = sparse.csr_array((shares, cells, np.append(starts, len(lists))), (len(starts), count))
-    if len(starts) * count <= 4 * len(lists):
-        by_list = by_list.toarray()
-    across = np.array([np.bincount(cells, column, count) for column in weighted.T])
-    across = across.reshape(-1, count) - (by_list.T @ totals).T
-    among_cells = np.diag(np.bincount(cells, expected)) - by_list.T @ by_list
+    count = int(cells.max()) + 1
+    among_cells = np.diag(np.bincount(cells, expected))
+    across = np.array([np.bincount(cells, column, count) for column in weighted.T]).reshape(
+        -1, count
+    )
+    # A list's cells are a run of neighbours, so each list is held as that run and where it starts.
+    sizes = np.diff(starts, append=len(lists))
+    first = np.minimum.reduceat(cells, starts)
+    within = cells - np.repeat(first, sizes)
+    width = int(within.max()) + 1
+    entries = np.repeat(np.arange(len(starts)) * width, sizes) + within
+    runs = np.bincount(entries, expected, len(starts) * width).reshape(-1, width) * scale[:, None]
+    for start in np.unique(first):
+        alike, span = first == start, slice(start, start + width)
+        block = runs[alike, : count - start]
+        among_cells[span, span] -= block.T @ block
+        across[:, span] -= totals[alike].T @ block
     return np.block([[among_terms, across], [across.T, among_cells]])
 
 

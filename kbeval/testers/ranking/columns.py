@@ -77,7 +77,7 @@ def _describe(shown: Shown, attributes: Sequence[Field], item: Field | None) -> 
         varying=tuple(column for label, column in columns.items() if label not in refused),
         steady=steady,
         item=items,
-        stability=0.0 if items is None else _stability(lists.take(lists.ranked), items),
+        stability=0.0 if items is None else _stability(shown.ranked(), items),
         refused=tuple(
             f"Left out {why}: {join(f'`{label}`' for label in refused if refused[label] == why)}."
             for why in dict.fromkeys(refused.values())

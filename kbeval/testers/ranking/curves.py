@@ -3,7 +3,7 @@
 import numpy as np
 
 from kbeval.model.charts import Series
-from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.choice import attention, fit
 from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.sampling import Floats
 
@@ -15,7 +15,7 @@ def outcome_curve(lists: Lists, name: str) -> Series:
     """Each slot's outcome rate over the top slot's, within lists, with rough 95% limits."""
     rows = lists.compared
     band = dense(rows.band)
-    found = fit(rows, (), band)
+    found = fit(rows, (), band) if rows.stratum.any() else attention(rows)
     covariance = np.linalg.inv(found.information)
     error = np.sqrt(np.maximum(np.diag(covariance) + covariance[0, 0] - 2 * covariance[0], 0))
     effect = found.coefficients - found.coefficients[0]

@@ -12,7 +12,7 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.testers.ranking.choice import expect, fit
+from kbeval.testers.ranking.choice import attention, expect
 from kbeval.testers.ranking.columns import Column, Columns
 from kbeval.testers.ranking.lists import Lists
 from kbeval.testers.sampling import Codes, Floats
@@ -52,7 +52,7 @@ class Appeal(Target):
 
     def __init__(self, lists: Lists) -> None:
         self.lists = lists.compared
-        self._attention = fit(self.lists, (), self.lists.cell).score
+        self._attention = attention(self.lists).score
 
     def errors(self, score: Floats) -> tuple[Floats, Floats]:
         expected = expect(self.lists, self._attention + score)

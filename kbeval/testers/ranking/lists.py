@@ -35,6 +35,11 @@ class Lists:
     # pooled, and compared across lists.
     pooled: bool = False
 
+    @cached_property
+    def cache(self) -> dict[str, Any]:
+        """For fits to exactly these rows."""
+        return {}
+
     def __len__(self) -> int:
         return len(self.row)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbeval.testers.attributes import Attribute
 from kbeval.testers.leaks import reveals_outcome
-from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.choice import attention
 from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.sampling import Codes
 
@@ -25,7 +25,7 @@ _PAST_ENGAGEMENT = re.compile(r"ctr|cvr|click|conver|popular|past|sales|sold|vie
 def leaking(lists: Lists, attributes: Sequence[Attribute]) -> list[str]:
     rows = lists.take(lists.in_event_list)
     rows = rows.take(rows.spread(rows.starts < _LEAK_ROWS))
-    expected = fit(rows, (), rows.cell).expected
+    expected = attention(rows).expected
     return [
         attribute.field.label
         for attribute in attributes

@@ -1,5 +1,7 @@
 """Scores for each row from models that never saw its user, and how far they can be relied on."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,9 +31,7 @@ def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:
     held_out, agreement = np.zeros((2, 2, len(lists))), np.zeros(2)
     for _ in range(splits):
         half = _halves(lists, random)
-        trained = lists.take(half), lists.take(~half)
-        for index, target in enumerate((Appeal, Height)):
-            first, second = (learn(target(rows), columns, lists.row) for rows in trained)
+        for index, (first, second) in enumerate(_teach(lists, columns, half)):
             held_out[index] += np.where(half, second, first) / splits
             agreement[index] += _correlation(lists, first.sum(axis=0), second.sum(axis=0)) / splits
     # Where the order follows the attributes, what matters is how well that was learned.
@@ -44,6 +44,17 @@ def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:
         for parts in held_out
     )
     return Scores(appeal, order, float(agreement[int(follows)]))
+
+
+def _teach(lists: Lists, columns: Columns, half: Mask) -> Iterable[tuple[Floats, Floats]]:
+    """Every row's appeal, and then its height, as each half of the lists predicts it."""
+
+    def from_half(keep: Mask) -> list[Floats]:
+        rows = lists.take(keep)
+        return [learn(target(rows), columns, lists.row) for target in (Appeal, Height)]
+
+    with ThreadPoolExecutor(1 if len(lists) < _SMALL_ROWS else 2) as pool:
+        return zip(*pool.map(from_half, (half, ~half)), strict=True)
 
 
 def _halves(lists: Lists, random: np.random.Generator) -> Mask:

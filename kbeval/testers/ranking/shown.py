@@ -33,7 +33,9 @@ class Shown:
     def ranked(self) -> Lists:
         if not self.lists.ranked.any():
             raise Unmeasurable("every list is marked as shuffled")
-        lists = self.lists.take(self.lists.ranked)
+        if "ranked" not in self.cache:
+            self.cache["ranked"] = self.lists.take(self.lists.ranked)
+        lists: Lists = self.cache["ranked"]
         self.require_events(lists, "rows")
         return lists
 
@@ -90,7 +92,8 @@ def read(
         if list_:
             _require_whole_lists(lists, list_)
         cut_short = list_ is not None and _is_cut_short(lists.compared)
-        lists = replace(lists, pooled=cut_short or not list_)
+        if cut_short or not list_:
+            lists = replace(lists, pooled=True)
         unit = drawn.cluster_name(user, list_)
         log.cache[key] = Shown(drawn, lists, unit, cut_short)
     shown: Shown = log.cache[key]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from kbeval.testers.attributes import mid_ranks
-from kbeval.testers.ranking.choice import fit
+from kbeval.testers.ranking.choice import attention
 from kbeval.testers.ranking.columns import Columns, quantile_bins
 from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.sampling import Codes, Floats
@@ -42,8 +42,7 @@ def stratify(lists: Lists, columns: Columns, signal: Signal) -> tuple[Lists, lis
 
 def steepness(lists: Lists) -> Floats:
     """How much nearer the top each outcome is than its stratum's curve expects."""
-    terms = [] if lists.ranked.all() else [lists.height * lists.ranked]
-    steeper: Floats = fit(lists, terms, lists.cell).residual * lists.height
+    steeper: Floats = attention(lists).residual * lists.height
     return steeper
 
 

@@ -105,4 +105,5 @@ def test_open_bandit_is_too_small_to_judge(shared_data, policy):
     verdict = kbeval.judge("ranking", folder / f"{policy}_men.csv.gz", columns, join=join)
     assert verdict.possible == ("good", "bad", "irrelevant")
     assert "without a list id" in verdict.conditions["appeal_order"].reason
-    assert [step.kind for step in verdict.next][:2] == ["data", "column"]
+    assert "few to judge" in verdict.conditions["rank_gradient"].notes[0]
+    assert ("list",) in [step.roles for step in verdict.next]
