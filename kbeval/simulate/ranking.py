@@ -250,6 +250,10 @@ def _export(shop: _Shop, shown: Grid, outcome: Grid) -> pa.Table:
         columns[name] = _CATEGORIES[columns[name]]
     if world.gaps:
         columns["product_quality"][random.random(len(lists)) < world.gaps] = np.nan
+    if world.event_rows:
+        taken = np.flatnonzero(columns["outcome"])
+        columns = {name: np.append(values, values[taken]) for name, values in columns.items()}
+        columns["outcome"][taken] = 0
     wanted = (name for name in columns if not name.startswith(world.omits))
     return pa.table({name: _column(columns[name]) for name in wanted})
 

@@ -30,6 +30,7 @@ class World:
     devices: str = ""  # the column that holds the device, or "unlogged"
 
     keeps: str = "all"
+    event_rows: bool = False  # an outcome is a row of its own, after its impression
     omits: tuple[str, ...] = ()  # how the names of unlogged columns start
     logs_score: bool = False
     past_rate: bool = False
@@ -206,6 +207,7 @@ WORLDS = {
     ),
     "random-few-empty-rows": _vary(_RANDOM, _THINNED, keeps="few empty rows"),
     "good-few-empty-rows": _vary(_GOOD, _THINNED, keeps="few empty rows"),
+    "random-event-rows": _vary(_RANDOM, "Outcomes are logged as extra rows.", event_rows=True),
     "random-cut": _vary(_RANDOM, _CUT, keeps="down to the outcome"),
     "good-cut": _vary(_GOOD, _CUT, keeps="down to the outcome"),
     "price-levels-cut": _vary(

@@ -92,7 +92,10 @@ class Lists:
     def beside_event(self) -> Mask:
         """Rows that would be in the log even if only lists with an outcome were kept."""
         events = (self.outcome > 0).astype(float)
-        beside: Mask = self.spread(self.sums(events)) > events
+        # A click may be a row of its own beside its impression, so go by slot and not by row.
+        moved = (np.diff(self.list_id, prepend=-1) != 0) | (np.diff(self.slot, prepend=0) != 0)
+        place = np.cumsum(moved)
+        beside: Mask = self.spread(self.sums(events)) > np.bincount(place, events)[place]
         return beside
 
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
