@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kbeval.offline.clicks import Steps
-from kbeval.offline.pairs import Floats, Ints, Pairs, best_of_rows, tally
+from kbeval.offline.pairs import Floats, Ints, Pairs, best_of_rows, cells, tally
 from kbeval.offline.taste import guess_hidden
 
 _EVERYWHERE = 0.8  # of the traffic sees the item
@@ -91,12 +91,12 @@ def _peculiarity(pairs: Pairs, region: Ints) -> Floats:
     """The share of the pages in each pair's region that do not show its target."""
     home, sizes = region[pairs.page], np.bincount(region)
     showing = tally(home, pairs.target, (len(sizes), len(region)))
-    peculiarity: Floats = 1 - showing[home, pairs.target] / sizes[home]
+    peculiarity: Floats = 1 - cells(showing, home, pairs.target) / sizes[home]
     return peculiarity
 
 
 def _capped(clicks: Floats, observed: Floats) -> Floats:
     """No more than there were: exactly in all, and within chance for each pair."""
-    clicks = np.minimum(clicks, observed + 2 * np.sqrt(observed) + 3)
-    clicks *= min(1.0, float(observed.sum() / max(clicks.sum(), 1e-300)))
-    return clicks
+    capped: Floats = np.minimum(clicks, observed + 2 * np.sqrt(observed) + 3)
+    capped *= min(1.0, float(observed.sum() / max(capped.sum(), 1e-300)))
+    return capped

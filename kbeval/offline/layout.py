@@ -99,7 +99,7 @@ def _unknown(
     page: Ints, target: Ints, intake: Intake, items: pa.Array, fate: str
 ) -> tuple[str, ...]:
     unknown, name = int(((page == EMPTY) | (target == EMPTY)).sum()), join(intake.sources)
-    if unknown == len(page):
+    if ((page == EMPTY) | (target == EMPTY) | (page == target)).all():
         some = join(f"`{id_}`" for id_ in items[:3].to_pylist())
         hint = f"Ids must be spelled as in the clicks, which have {some}."
         raise error(

@@ -182,6 +182,7 @@ def test_a_source_that_never_names_a_panel_corrects_nothing():
         (log("ab", "ab", time=START), {}, "equal times hide the order"),
         (log("ab", "ab"), {"shown": lists(x="y")}, "joins two items that were clicked"),
         (log("ab", "ab"), {"links": lists(a="b")}, "header must name item and target"),
+        (log("ab", "ab"), {"shown": lists(a="a")}, "joins two items that were clicked"),
         (log("ab", "ab"), {"models": "ICF"}, "no built-in model `ICF`"),
         (log("ab", "ab"), {"models": "none"}, "no model to score"),
         (log("ab", "ab"), {"models": "CategoryTP"}, "needs a `category` column"),
