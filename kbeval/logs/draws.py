@@ -15,7 +15,7 @@ _MISSING = -0x61C8864680B583EB
 
 def with_draw(engine: Engine, frame: Frame, columns: Sequence[str], seed: int, name: str) -> Frame:
     stored = engine.stored(frame)
-    kept = {column: f"{column}" for column in stored if column != name}
+    kept = {column: column for column in stored if column != name}
     # Each step is a projection of its own, since it uses the last one's result twice.
     state = f"CAST({Random(str(seed)).getrandbits(32)} AS BIGINT)"
     steps = engine.select(frame, {"_state": state}, keep=True)

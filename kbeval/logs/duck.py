@@ -95,6 +95,10 @@ class Duck(Engine):
     def parse_time(self, text: str, formats: Sequence[str]) -> str:
         return f"CAST(try_strptime({text}, {self.texts(formats)}) AS TIMESTAMP)"
 
+    def parse_zoned(self, text: str) -> str:
+        # A cast straight to TIMESTAMP would drop the offset without applying it.
+        return self.from_micros(self.to_micros(f"TRY_CAST({text} AS TIMESTAMPTZ)"))
+
     def from_micros(self, micros: str) -> str:
         return f"make_timestamp({micros})"
 

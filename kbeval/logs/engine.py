@@ -57,6 +57,10 @@ class Engine(ABC):
         """By the first strptime format that fits, else null."""
 
     @abstractmethod
+    def parse_zoned(self, text: str) -> str:
+        """An ISO time that may name its zone, else null."""
+
+    @abstractmethod
     def from_micros(self, micros: str) -> str: ...
 
     @abstractmethod

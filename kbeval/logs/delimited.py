@@ -1,0 +1,137 @@
+"""CSV and its kin. The dialect is settled here, and DuckDB is left nothing to guess."""
+
+import csv
+import gzip
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from kbeval.model.errors import KbevalError, error
+
+DELIMITERS = ",;\t|"
+_HEAD_CHARACTERS = 500_000
+_HEAD_ROWS = 200
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    skip: int  # the rows above the header
+    header: tuple[str, ...]
+
+
+def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def open_text(path: Path, encoding: str = "utf-8-sig", newline: str | None = "") -> IO[str]:
+    return io.TextIOWrapper(open_bytes(path), encoding, newline=newline)
+
+
+def wrong_encoding(place: str, encoding: str = "UTF-8") -> KbevalError:
+    hint = "Name its encoding, as in --encoding cp1252 or --encoding utf-16, or save it as UTF-8."
+    return error("wrong-encoding", f"{place} is not {encoding} text", hint=hint)
+
+
+def find_layout(path: Path, shown: str, delimiters: str = DELIMITERS) -> Layout | None:
+    """None for a file with nothing in it."""
+    with open_text(path) as text:
+        head = text.read(_HEAD_CHARACTERS)
+    if "\0" in head[:100]:
+        raise wrong_encoding(shown)
+    if not head.strip(DELIMITERS + ' "\r\n'):
+        return None
+    tables = {delimiter: _rows(head, delimiter) for delimiter in delimiters}
+    delimiter = max(tables, key=lambda candidate: _fit(tables[candidate]))
+    rows = tables[delimiter]
+    skip = _header_row(rows)
+    header = rows[skip] if rows else []
+    if all(_NUMBER.fullmatch(cell) for cell in header if cell.strip()):
+        hint = "Add a first line that names the columns."
+        raise error("no-header", f"{shown} has no header row", hint=hint)
+    return Layout(delimiter, skip, tuple(header))
+
+
+def find_line(path: Path, layout: Layout, column: int, value: str) -> int | None:
+    """The first line that holds this value in this column."""
+    with open_text(path) as text:
+        reader = csv.reader(text, delimiter=layout.delimiter, skipinitialspace=True)
+        try:
+            rows = islice(reader, layout.skip + 1, None)
+            found = any(len(row) > column and row[column].strip() == value for row in rows)
+        except (csv.Error, UnicodeError):
+            return None
+        return reader.line_num if found else None
+
+
+def tail(path: Path, size: int = 100_000) -> bytes:
+    with open_bytes(path) as file:
+        file.seek(max(0, file.seek(0, io.SEEK_END) - size))
+        return file.read()
+
+
+def mixes_line_ends(path: Path) -> bool:
+    """As when one system's rows are appended to another's."""
+    with open_bytes(path) as file:
+        ends = file.read(_HEAD_CHARACTERS)
+    if path.suffix.lower() != ".gz":
+        ends += tail(path)[1:]
+    return (
+        0 < ends.count(b"\r\n") < ends.count(b"\n") - 1
+        or b"\r\r\n" in ends
+        or (b"\r\n" in ends and re.search(rb"[^\r]\n", ends[:_HEAD_CHARACTERS]) is not None)
+    )
+
+
+def _rows(head: str, delimiter: str) -> list[list[str]]:
+    def rows() -> Iterator[list[str]]:
+        lines = io.StringIO(head, newline="")
+        try:
+            yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        except csv.Error:  # a quote that never closes under this delimiter
+            return
+
+    return list(islice(rows(), _HEAD_ROWS))
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    widths = Counter(len(row) for row in rows if _filled(row))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _fit(rows: list[list[str]]) -> tuple[bool, int, int]:
+    """The right delimiter splits the header and the most rows into equally many cells."""
+    width = _usual_width(rows)
+    agreeing = [row for row in rows if len(row) == width and _filled(row)]
+    if width < 2:
+        return False, 0, 0
+    return not any(map(_NUMBER.fullmatch, agreeing[0][1:])), len(agreeing), width
+
+
+def _header_row(rows: list[list[str]]) -> int:
+    """The first row that names most columns. Titles above it fill few cells."""
+    used = max(map(_filled, rows), default=0)
+    width = _usual_width(rows)
+    enough = min(used, width, max(2, used // 2 + 1))
+    full = [i for i, row in enumerate(rows) if _filled(row) >= enough]
+    for i in full[:-1]:
+        # A narrower row is a title only if another row of names follows it.
+        following = rows[full[full.index(i) + 1]]
+        narrower = _filled(rows[i]) < _filled(following) or len(rows[i]) != width
+        if not (narrower and _names_only(following) and not _names_only(rows[full[-1]])):
+            return i
+    return full[0] if full else 0
+
+
+def _names_only(row: list[str]) -> bool:
+    return not any(re.match(r"\s*[-+]?\d", cell) for cell in row)

@@ -1,0 +1,110 @@
+"""Files stacked into one table, by column name, on the embedded engine."""
+
+from collections.abc import Sequence
+
+from kbeval.logs.delimited import find_line, tail, wrong_encoding
+from kbeval.logs.duck import Duck
+from kbeval.logs.engine import Frame
+from kbeval.logs.files import File, short_names
+from kbeval.logs.options import Reading
+from kbeval.logs.parts import Part, find_parts
+from kbeval.logs.table import SOURCE_FILE, Table, folded, unnamed
+from kbeval.model.errors import error
+from kbeval.model.text import count
+
+CUT_OFF = "cut off at the end of the file"
+_FAULTS = {
+    "TOO MANY COLUMNS": "has more fields than the header",
+    "MISSING COLUMNS": "has fewer fields than the header",
+    "UNQUOTED VALUE": "has a quote that is not closed, or text after one",
+    "LINE SIZE OVER MAXIMUM": "is longer than 2 MB",
+}
+
+
+class FileTable(Table):
+    engine: Duck
+
+    def __init__(self, files: list[File], reading: Reading, duck: Duck) -> None:
+        super().__init__(duck, [str(file.path) for file in files], [])
+        self._parts = find_parts(files, reading, duck, self.notes)
+        if not self._parts:
+            raise error("empty-log", f"{self.title} is empty")
+        self._short = dict(zip((file.path for file in files), short_names(files), strict=True))
+        self.parsed = any(part.format != "parquet" for part in self._parts)
+        self.decimal_comma_likely = any(p.layout and p.layout.delimiter == ";" for p in self._parts)
+        for part in self._parts:
+            known = set(map(folded, self.names))
+            self.names += [name for name, _ in part.columns if folded(name) not in known]
+        self.added = {name for i, name in enumerate(self.names, 1) if name == unnamed(i)}
+        keys = dict.fromkeys([*(key for file in files for key in file.partition), SOURCE_FILE])
+        known = set(map(folded, self.names))
+        self._from_path = [key for key in keys if folded(key) not in known]
+        self.names += self._from_path
+        self.added |= {SOURCE_FILE}
+
+    def read(self, names: Sequence[str]) -> Frame:
+        selects = []
+        for part in self._parts:
+            columns = (f"{self._column(part, name)} AS {self.alias(name)}" for name in names)
+            selects.append(f"SELECT {', '.join(columns)} FROM {part.scan}")
+        return self.engine.query(" UNION ALL BY NAME ".join(selects))
+
+    def untyped(self, name: str) -> bool:
+        return name != SOURCE_FILE and (self.parsed or name in self._from_path)
+
+    def check_scan(self) -> None:
+        texts = [part for part in self._parts if part.layout]
+        if not texts:
+            return
+        files = {
+            str(path.absolute()): (file, path)
+            for part in texts
+            for file, path in zip(part.files, part.paths, strict=True)
+        }
+        rejected = self.engine.connection.sql(
+            f"""SELECT file_path, line, min(error_type::VARCHAR), trim(min(csv_line), e'\\r\\n')
+            FROM reject_errors JOIN reject_scans USING (scan_id, file_id)
+            WHERE file_path IN {self.engine.texts(list(files))}
+                AND NOT regexp_full_match(csv_line, '[\\s,;|"\\x1a]*')
+            GROUP BY ALL ORDER BY ALL"""
+        ).fetchall()
+        for name, line, fault, text in rejected:
+            file, path = files[name]
+            place = f"line {line} of {file.path}"
+            if fault == "INVALID ENCODING":
+                raise wrong_encoding(place)
+            last = tail(path).replace(b"\r", b"\n").rpartition(b"\n")[2]
+            if fault == "TOO MANY COLUMNS" or last != text.encode():
+                hint = f"Mend or remove it. It starts: {text[:80]}"
+                raise error("broken-row", f"{place} {_FAULTS.get(fault, 'is broken')}", hint=hint)
+            note = f"The last line of {file.path} is cut off, and was left out."
+            if note in self.notes:  # so an earlier line is broken in the same way
+                raise error("broken-row", f"{file.path} has several lines with too few fields")
+            self.notes.append(note)
+            self.left_out[CUT_OFF] = self.left_out.get(CUT_OFF, 0) + 1
+
+    def locate(self, name: str, value: str) -> str:
+        for part in self._parts:
+            places = [i for i, (own, _) in enumerate(part.columns) if folded(own) == folded(name)]
+            for file, path in zip(part.files, part.paths, strict=True):
+                line = part.layout and places and find_line(path, part.layout, places[0], value)
+                if line:
+                    return f"line {line} of {file.path}"
+        return self.title
+
+    def _column(self, part: Part, name: str) -> str:
+        if name in self._from_path:
+            values = [
+                self._short[file.path] if name == SOURCE_FILE else file.partition.get(name)
+                for file in part.files
+            ]
+            return f"{self.engine.texts(values)}::VARCHAR[][file_index::BIGINT + 1]"
+        found = [sql for own, sql in part.columns if own == name]
+        found = found or [sql for own, sql in part.columns if folded(own) == folded(name)]
+        if found:
+            return found[0]
+        where = f"{count(len(part.files), 'file')}, such as {part.files[0].path}"
+        note = f"`{name}` is absent from {where}, and counts as missing there."
+        if note not in self.notes and not self.left_out:
+            self.notes.append(note)
+        return "NULL"
