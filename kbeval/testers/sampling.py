@@ -74,13 +74,15 @@ class Sample:
         """Each row's fold, from 0. Folds hold whole `clusters(*ids)`, equally many each."""
         clusters = self.clusters(*ids)
         shuffled = self._random(0).permutation(clusters.max(initial=-1) + 1)
-        return (shuffled % count)[clusters]
+        folds: Codes = shuffled[clusters] % count
+        return folds
 
     def draw(self, field: Field | None) -> Floats:
         """A seeded uniform number for each row, shared by the rows with one value of `field`."""
         clusters = self.clusters(field)
         stream = 2 + list(self.columns).index(field.name) if field else 1
-        return self._random(stream).random(clusters.max(initial=-1) + 1)[clusters]
+        draws: Floats = self._random(stream).random(clusters.max(initial=-1) + 1)[clusters]
+        return draws
 
     def codes(self, field: Field) -> NDArray[Any]:
         """Any field as codes that follow its sorted values, with -1 for missing."""

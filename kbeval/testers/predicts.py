@@ -1,0 +1,107 @@
+"""Do some columns improve held-out prediction beyond others?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kbeval.logs.log import Field, Log
+from kbeval.model.charts import Chart
+from kbeval.model.specs import Amount
+from kbeval.model.text import join
+from kbeval.testers.attributes import Attribute, prepare
+from kbeval.testers.learners import learner
+from kbeval.testers.lift import gain, lift, lift_plot
+from kbeval.testers.measurement import CrossCheck, Doubt, Estimate, Measurement, Unmeasurable
+from kbeval.testers.splits import first_levels, first_split
+from kbeval.testers.study import Study, study
+
+# What a learner needs in the training half before its finding nothing says anything.
+_EVENTS_TO_DENY = 1_000
+_EVENTS_A_COLUMN = 50
+_EVENTS_A_CATEGORY = 2
+# A gain this many errors above the margin is not in doubt at any usual alpha.
+_CLEAR = 5
+
+
+def predicts(
+    log: Log,
+    *,
+    of: Field,
+    on: Sequence[Field],
+    given: Sequence[Field],
+    beside: Sequence[Field],
+    model: str,
+    margin: Amount,
+    user: Field | None,
+    list_: Field | None,
+) -> Measurement:
+    data = study(log, of, user, list_)
+    data.require_halves()
+    added, notes = prepare(data.sample, on)
+    if not added:
+        raise Unmeasurable(f"no column is left to predict from. {' '.join(notes)}".rstrip(". "))
+    base, base_notes = prepare(data.sample, given)
+
+    models = learner(data, model)
+    fits = models.fit(base, [*base, *added])
+    before, after = (lift(data, fit.scores) for fit in fits)
+    estimate = gain(data, before, after)
+
+    names = name_columns(on)
+    lifts = {f"With {names}": after, **({"Without": before} if base else {})}
+    charts: list[Chart] = [lift_plot(data, lifts)]
+    details: dict[str, object] = {"model": model, "lift": after.value, "lift_without": before.value}
+    if model == "tree":
+        charts.append(tree := first_levels(models, fits[1], f"The tree with {names}"))
+        details["first_split"] = first_split(fits[1], tree)
+    found = Measurement(
+        estimate,
+        margin.value,
+        values=(True, False, False),
+        unit=data.unit,
+        summary=f"With {names}, held-out lift goes from {before.value:.3f} to {after.value:.3f}.",
+        notes=(*notes, *base_notes),
+        details=details,
+        charts=tuple(charts),
+    )
+    return _guard_denial(found, data, added, base, beside)
+
+
+def name_columns(fields: Sequence[Field]) -> str:
+    labels = [field.label for field in fields]
+    return join(labels if len(labels) <= 3 else [*labels[:2], f"{len(labels) - 2} more"])
+
+
+def _guard_denial(
+    found: Measurement,
+    data: Study,
+    added: list[Attribute],
+    base: list[Attribute],
+    beside: Sequence[Field],
+) -> Measurement:
+    """A learner may miss what is there. `false` needs a large log, and boosting to agree."""
+    if found.estimate.value - _CLEAR * found.estimate.error > found.margin:
+        return found
+    events = data.events(data.training)
+    needed = max(
+        _EVENTS_TO_DENY,
+        _EVENTS_A_COLUMN * len([*added, *base]),
+        _EVENTS_A_CATEGORY * max(attribute.levels for attribute in added),
+    )
+    if events < needed:
+        reason = (
+            f"The model learned from {events:,} events. It takes about {needed:,} before finding"
+            " no gain shows that there is none."
+        )
+        return replace(found, doubts=(Doubt("downwards", reason, lifted_at=needed / events),))
+    checks = [CrossCheck(_boosted_gain(data, added, base), "Boosting leaves room for a gain.")]
+    if others := prepare(data.sample, beside)[0]:
+        reason = f"They may matter together with {name_columns(beside)}."
+        checks.append(CrossCheck(_boosted_gain(data, added, [*base, *others]), reason))
+    return replace(found, cross_checks=tuple(checks))
+
+
+def _boosted_gain(data: Study, added: list[Attribute], base: list[Attribute]) -> Estimate:
+    """More columns cannot truly hurt, so a loss is overfitting and counts as no gain."""
+    fits = learner(data, "boosting").fit(base, [*base, *added])
+    estimate = gain(data, *(lift(data, fit.scores) for fit in fits))
+    return replace(estimate, value=max(estimate.value, 0))
