@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from kbeval.logs.table import Table, folded, written
 from kbeval.model.errors import KbevalError, Problem, error, nearest, suggest
-from kbeval.model.roles import Derived, Kind, Need, Pattern, Role
 from kbeval.model.expressions import Column, Expression, Operation
+from kbeval.model.roles import Derived, Kind, Need, Pattern, Role
 from kbeval.model.spans import Span
 
 MOST_COLUMNS = 2_000
@@ -32,7 +32,7 @@ class Columns:
         """A name that is taken already gets the file's stem before it: `items.price`."""
         stem = PurePath(joined.sources[0]).name.partition(".")[0].replace(" ", "_")
         for column in joined.names:
-            if column not in keys and column not in joined.added:
+            if column not in keys and column not in joined.incidental:
                 name = f"{stem}.{column}" if folded(column) in self._folded else column
                 self.origins[name] = Origin(joined, column)
                 self._folded.setdefault(folded(name), []).append(name)
@@ -59,7 +59,7 @@ class Columns:
         return Problem("missing-column", f"{self.log.title} has no column `{name}`", span, hint)
 
     def own(self) -> list[str]:
-        return [name for name, at in self.origins.items() if at.column not in at.table.added]
+        return [name for name, at in self.origins.items() if at.column not in at.table.incidental]
 
 
 Bound = dict[Need, list[tuple[str | Derived, Span | None]]]

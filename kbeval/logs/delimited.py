@@ -79,14 +79,10 @@ def tail(path: Path, size: int = 100_000) -> bytes:
 def mixes_line_ends(path: Path) -> bool:
     """As when one system's rows are appended to another's."""
     with open_bytes(path) as file:
-        ends = file.read(_HEAD_CHARACTERS)
+        pieces = [file.read(_HEAD_CHARACTERS)]
     if path.suffix.lower() != ".gz":
-        ends += tail(path)[1:]
-    return (
-        0 < ends.count(b"\r\n") < ends.count(b"\n") - 1
-        or b"\r\r\n" in ends
-        or (b"\r\n" in ends and re.search(rb"[^\r]\n", ends[:_HEAD_CHARACTERS]) is not None)
-    )
+        pieces.append(tail(path))
+    return len({end for piece in pieces for end in re.findall(rb"[^\r\n](\r*\n)", piece)}) > 1
 
 
 def _rows(head: str, delimiter: str) -> list[list[str]]:

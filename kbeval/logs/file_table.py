@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from kbeval.logs.delimited import find_line, tail, wrong_encoding
 from kbeval.logs.duck import Duck
 from kbeval.logs.engine import Frame
-from kbeval.logs.files import File, short_names
+from kbeval.logs.files import File, path_columns
 from kbeval.logs.options import Reading
 from kbeval.logs.parts import Part, find_parts
-from kbeval.logs.table import SOURCE_FILE, Table, folded, unnamed
+from kbeval.logs.table import Table, folded
 from kbeval.model.errors import error
 from kbeval.model.text import count
 
@@ -29,18 +29,13 @@ class FileTable(Table):
         self._parts = find_parts(files, reading, duck, self.notes)
         if not self._parts:
             raise error("empty-log", f"{self.title} is empty")
-        self._short = dict(zip((file.path for file in files), short_names(files), strict=True))
         self.parsed = any(part.format != "parquet" for part in self._parts)
         self.decimal_comma_likely = any(p.layout and p.layout.delimiter == ";" for p in self._parts)
         for part in self._parts:
             known = set(map(folded, self.names))
             self.names += [name for name, _ in part.columns if folded(name) not in known]
-        self.added = {name for i, name in enumerate(self.names, 1) if name == unnamed(i)}
-        keys = dict.fromkeys([*(key for file in files for key in file.partition), SOURCE_FILE])
-        known = set(map(folded, self.names))
-        self._from_path = [key for key in keys if folded(key) not in known]
-        self.names += self._from_path
-        self.added |= {SOURCE_FILE}
+        self._files = files
+        self.add_path_columns(path_columns(files))
 
     def read(self, names: Sequence[str]) -> Frame:
         selects = []
@@ -48,9 +43,6 @@ class FileTable(Table):
             columns = (f"{self._column(part, name)} AS {self.alias(name)}" for name in names)
             selects.append(f"SELECT {', '.join(columns)} FROM {part.scan}")
         return self.engine.query(" UNION ALL BY NAME ".join(selects))
-
-    def untyped(self, name: str) -> bool:
-        return name != SOURCE_FILE and (self.parsed or name in self._from_path)
 
     def check_scan(self) -> None:
         texts = [part for part in self._parts if part.layout]
@@ -93,18 +85,17 @@ class FileTable(Table):
         return self.title
 
     def _column(self, part: Part, name: str) -> str:
-        if name in self._from_path:
-            values = [
-                self._short[file.path] if name == SOURCE_FILE else file.partition.get(name)
-                for file in part.files
-            ]
-            return f"{self.engine.texts(values)}::VARCHAR[][file_index::BIGINT + 1]"
+        if name in self.from_path:
+            paths = (file.path for file in self._files)
+            values = dict(zip(paths, self.from_path[name], strict=True))
+            listed = self.engine.texts([values[file.path] for file in part.files])
+            return f"CAST(list_extract({listed}, file_index::BIGINT + 1) AS VARCHAR)"
         found = [sql for own, sql in part.columns if own == name]
         found = found or [sql for own, sql in part.columns if folded(own) == folded(name)]
         if found:
             return found[0]
         where = f"{count(len(part.files), 'file')}, such as {part.files[0].path}"
         note = f"`{name}` is absent from {where}, and counts as missing there."
-        if note not in self.notes and not self.left_out:
+        if note not in self.notes:
             self.notes.append(note)
         return "NULL"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
+from kbeval.logs.table import SOURCE_FILE
 from kbeval.model.errors import error, nearest
 
 FORMATS = {
@@ -65,11 +66,14 @@ def find_files(given: Iterable[str | os.PathLike[str]]) -> tuple[list[File], lis
     return files, notes
 
 
-def short_names(files: Iterable[File]) -> list[str]:
-    """Each file's path below the folder that they share."""
+def path_columns(files: list[File]) -> dict[str, list[str | None]]:
+    """For each file, its partition's values and its path below the folder that they share."""
+    keys = dict.fromkeys(key for file in files for key in file.partition)
+    columns = {key: [file.partition.get(key) for file in files] for key in keys}
     paths = [Path(os.path.abspath(file.path)) for file in files]
     shared = os.path.commonpath([path.parent for path in paths])
-    return [path.relative_to(shared).as_posix() for path in paths]
+    columns[SOURCE_FILE] = [path.relative_to(shared).as_posix() for path in paths]
+    return columns
 
 
 def _same(path: Path, other: Path, size: int) -> bool:
@@ -85,7 +89,7 @@ def _expand(text: str) -> list[Path]:
     if not named:
         beside = glob.glob(os.path.join(glob.escape(os.path.dirname(text)), "*"))
         match = nearest(text, beside[:1000])
-        raise error("missing-file", f"no such file: {text}", hint=match and f"Try {match}." or "")
+        raise error("missing-file", f"no such file: {text}", hint=f"Try {match}." if match else "")
     paths = []
     for path in map(Path, named):
         if path.is_dir():

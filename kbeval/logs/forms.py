@@ -43,7 +43,7 @@ def _padded_integer(engine: Engine, text: str) -> str:
 
 
 def _float(engine: Engine, text: str) -> str:
-    # DuckDB takes 1_2 for 12, and Spark takes 12d.
+    # DuckDB would take 1_2 for 12.
     return f"CASE WHEN NOT contains({text}, '_') THEN TRY_CAST({text} AS DOUBLE) END"
 
 

@@ -71,9 +71,9 @@ def _table(source: Any, reading: Reading, engine: Engine, duck: Duck) -> Table:
         return FrameTable(source, duck)
     files, notes = find_files(paths)
     if engine is not duck and all(file.format == "parquet" for file in files):
-        from kbeval.logs.spark_table import parquet_table
+        from kbeval.logs.spark_table import ParquetTable
 
-        table: Table = parquet_table(files, engine)
+        table: Table = ParquetTable(files, engine)
     else:
         table = FileTable(files, reading, duck)
     table.notes += notes

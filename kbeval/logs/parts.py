@@ -72,9 +72,11 @@ def _prepare(
         return path, find_layout(path, shown, ",")
     if _codec(reading.encoding) != "utf-8" or mixes_line_ends(path):
         path = duck.scratch(file.suffix)
-        with open_text(file.path, reading.encoding, None) as text:
-            with path.open("w", encoding="utf-8", newline="") as copy:
-                shutil.copyfileobj(text, copy)
+        with (
+            open_text(file.path, reading.encoding, None) as text,
+            path.open("w", encoding="utf-8", newline="") as copy,
+        ):
+            shutil.copyfileobj(text, copy)
     return path, find_layout(path, shown, DELIMITERS) if file.format == "text" else None
 
 

@@ -60,7 +60,7 @@ def _drop_slot_repeats(engine: Engine, log: Screened, list_: str, position: str)
 
 
 def _copies(engine: Engine, table: Table, log: Screened, names: Sequence[str]) -> int:
-    """The number that divides how often each row occurs. Cheap tests on part of the log go first."""
+    """The number that divides how often each row occurs. Cheap tests go first."""
     if math.gcd(log.rows, *log.left_out.values()) == 1:
         return 1
     first = engine.collect(log.frame.head(_FIRST_ROWS))

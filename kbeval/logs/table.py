@@ -1,7 +1,8 @@
 """Rows as a source holds them, before any column has been given a type."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from kbeval.logs.engine import Engine, Frame
 
@@ -18,7 +19,7 @@ class Table(ABC):
         self.engine = engine
         self.sources = tuple(sources)
         self.names = list(names)
-        self.added: set[str] = set()  # columns that no header names; patterns skip them
+        self.from_path: dict[str, list[str | None]] = {}  # columns with one value for each file
         self.notes: list[str] = []
         self.left_out: dict[str, int] = {}
 
@@ -31,7 +32,18 @@ class Table(ABC):
 
     def untyped(self, name: str) -> bool:
         """Whether the source leaves it open if this column's text means a number or a time."""
-        return self.parsed
+        return name != SOURCE_FILE if name in self.from_path else self.parsed
+
+    def add_path_columns(self, columns: Mapping[str, list[str | None]]) -> None:
+        """A column that the files hold themselves comes first."""
+        known = set(map(folded, self.names))
+        self.from_path = {name: v for name, v in columns.items() if folded(name) not in known}
+        self.names += self.from_path
+
+    @cached_property
+    def incidental(self) -> set[str]:
+        """Columns that patterns skip: the file's name, and one with no name, such as an index."""
+        return {SOURCE_FILE} | {name for i, name in enumerate(self.names, 1) if name == _unnamed(i)}
 
     def check_scan(self) -> None:  # noqa: B027
         """After a scan of a parsed table: refuses or counts the lines that were not rows."""
@@ -51,13 +63,13 @@ def folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def unnamed(number: int) -> str:
+def _unnamed(number: int) -> str:
     return f"column_{number}"
 
 
 def header_names(header: Iterable[object]) -> list[str]:
     """Trimmed, with a name for a column that lacks one. A repeated name stays repeated."""
-    return [str(cell).strip() or unnamed(i) for i, cell in enumerate(header, 1)]
+    return [str(cell).strip() or _unnamed(i) for i, cell in enumerate(header, 1)]
 
 
 def written(name: str) -> str:
