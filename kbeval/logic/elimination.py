@@ -17,6 +17,12 @@ class Reasoner:
         self._rules = rules
         self._knowledge = knowledge_of(rules)
 
+    @property
+    def consulted(self) -> set[str]:
+        """The conditions whose evidence could rule a scenario out."""
+        known = self._knowledge.values()
+        return {name for one in known for name in (*one.narrowed, *one.entangled)}
+
     def possible(self, findings: Findings) -> tuple[str, ...]:
         return tuple(name for name, known in self._knowledge.items() if known.admits(findings))
 

@@ -15,6 +15,7 @@ from kbeval.logic.constraints import (
     conjuncts,
     gate,
     leaves,
+    negate,
     simplify,
     specialise,
 )
@@ -39,10 +40,11 @@ class Knowledge:
     def __init__(self, rules: RuleBase, domains: Domains, parts: Sequence[Part]) -> None:
         self.rules = rules
         self.parts = parts
+        self.all_values = domains
         self.narrowed: dict[str, frozenset[Value]] = {}
         self.domains = ChainMap(self.narrowed, domains)  # type: ignore[arg-type]
         self.composite: list[Constraint] = []
-        self._propagate(domains)
+        self._propagate()
 
     @cached_property
     def consistent(self) -> bool:
@@ -61,9 +63,13 @@ class Knowledge:
         groups = [gate(True, group) for group in linked(self.composite, conditions_in)]
         return [gate(True, [group, *self._bounds(conditions_in(group))]) for group in groups]
 
-    @property
+    @cached_property
     def constraint(self) -> Constraint:
         return gate(True, [*self._bounds(self.narrowed), *self.composite])
+
+    @cached_property
+    def negation(self) -> Constraint:
+        return negate(self.constraint, self.all_values)
 
     def admits(self, findings: Findings) -> bool:
         """Whether the knowledge can hold while each condition has one of its found values."""
@@ -83,9 +89,9 @@ class Knowledge:
     def _bounds(self, names: Collection[str]) -> list[Constraint]:
         return [Among(name, self.narrowed[name]) for name in names if name in self.narrowed]
 
-    def _propagate(self, domains: Domains) -> None:
+    def _propagate(self) -> None:
         """Narrows by atomic parts, and by composite ones that this makes atomic in turn."""
-        narrowed = self.narrowed
+        narrowed, domains = self.narrowed, self.all_values
         waiting: deque[Constraint] = deque()
         for _, part in self.parts:
             if isinstance(part, Among):
