@@ -69,7 +69,7 @@ def _lightest_core(sat: Sat, weights: Mapping[int, int]) -> set[int]:
 
     if sat.holds(weights):
         raise ValueError("nothing clashes")
-    best = _minimal_core(sat, sorted(sat.core(), key=lambda switch: -weights[switch]))
+    best = minimal_core(sat, sorted(sat.core(), key=lambda switch: -weights[switch]))
     with Hitman(bootstrap_with=[], htype="sorted") as hitman:
         trial: list[int] = []
         for _ in range(MOST_ROUNDS):
@@ -82,9 +82,10 @@ def _lightest_core(sat: Sat, weights: Mapping[int, int]) -> set[int]:
     return set(best)
 
 
-def _minimal_core(sat: Sat, core: list[int]) -> list[int]:
+def minimal_core(sat: Sat, core: list[int], fixed: Sequence[int] = ()) -> list[int]:
+    """Shrinks literals that cannot hold along with the fixed ones, until none can be spared."""
     for switch in list(core):
-        if switch in core and not sat.holds(other for other in core if other != switch):
+        if switch in core and not sat.holds([*fixed, *(n for n in core if n != switch)]):
             enough = sat.core()
             core = [other for other in core if other in enough]
     return core

@@ -58,6 +58,14 @@ class Knowledge:
         return {name: None for part in self.composite for name in conditions_in(part)}
 
     @cached_property
+    def parts_on(self) -> Mapping[str, list[Part]]:
+        found = defaultdict(list)
+        for part in self.parts:
+            for name in conditions_in(part.constraint):
+                found[name].append(part)
+        return found
+
+    @cached_property
     def clusters(self) -> list[Constraint]:
         """The composite constraints, in groups that share no condition, each self-contained."""
         groups = [gate(True, group) for group in linked(self.composite, conditions_in)]

@@ -1,0 +1,152 @@
+"""The search for rivals with many composite rules: take a rival, and try each way to refute it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from kbeval.logic.limits import Limits
+from kbeval.logic.numbering import Term
+from kbeval.logic.puzzles import Puzzle, Side
+from kbeval.logic.search import Numbers, Search, depth_first
+
+_SAT_STEPS = 300  # the work of one question to a SAT solver
+
+
+class _Node(NamedTuple):
+    chosen: frozenset[int]
+    standing: list[int]  # the rivals not yet ruled out
+    needed: dict[int, Term]  # for each of the others, what all its terms in `chosen` share
+    alive: int  # a bit for each term that the set may yet contain
+    barred: frozenset[int]  # statements that it may not contain
+
+
+class Branching(Search):
+    """A branch excludes the ways that came before it, so no set is met twice and none is stored."""
+
+    def __init__(self, puzzle: Puzzle, weights: Sequence[int]) -> None:
+        super().__init__(puzzle, weights)
+        self._terms: list[Term] = []
+        self._owners: list[int] = []
+        self._spans: list[range] = []
+        for index, rival in enumerate(puzzle.rivals):
+            own = [*(frozenset((n,)) for n in sorted(rival.singles)), *rival.all_terms]
+            self._spans.append(range(len(self._terms), len(self._terms) + len(own)))
+            self._terms += own
+            self._owners += [index] * len(own)
+        self._masks = [(1 << span.stop) - (1 << span.start) for span in self._spans]
+        self._terms += puzzle.forbidden  # these belong to no rival, and are never alive
+        self._containing: dict[int, list[int]] = defaultdict(list)
+        for index, term in enumerate(self._terms):
+            for n in term:
+                self._containing[n].append(index)
+        self._bits: dict[int, int] = {}
+        self._hard = [index for index, rival in enumerate(puzzle.rivals) if rival.hard]
+        usable = frozenset(puzzle.statements)
+        self._guards = [c for c in puzzle.target.hard if not usable.isdisjoint(c.statements)]
+        self._lightest = min(map(weights.__getitem__, usable), default=0)
+
+    def sets(self, limits: Limits) -> Iterator[Numbers]:
+        everyone = list(range(len(self._spans)))
+        root = _Node(frozenset(), everyone, {}, sum(self._masks), frozenset())
+        for node in depth_first(root, partial(self._children, limits)):
+            if not node.standing:
+                yield tuple(sorted(node.chosen))
+
+    def _children(self, limits: Limits, node: _Node) -> Iterator[_Node]:
+        if not node.standing:
+            return
+        chosen, alive, barred = node.chosen, node.alive, node.barred
+        rival = min(node.standing, key=lambda index: self._ways(index, alive))
+        span = self._spans[rival]
+        limits.spend(40 + 6 * len(node.standing) + 10 * len(span))
+        own = alive >> span.start
+        ways = [(self._terms[t] - chosen, t) for t in span if own >> (t - span.start) & 1]
+        for extra, term in sorted(ways, key=lambda way: self._promise(way[0], node)):
+            if child := self._extend(node, extra, alive, barred, limits):
+                yield child
+            alive &= ~(1 << term)
+        for cluster in self.puzzle.rivals[rival].hard:
+            limits.spend(_SAT_STEPS + 20 * len(cluster.statements))
+            for n in sorted(cluster.open_edge(chosen) - self.puzzle.target.singles):
+                if child := self._extend(node, frozenset((n,)), alive, barred, limits):
+                    yield child
+                barred |= {n}
+
+    def _ways(self, rival: int, alive: int) -> int:
+        hard = len(self._terms) if self.puzzle.rivals[rival].hard else 0
+        return (alive & self._masks[rival]).bit_count() + hard
+
+    def _promise(self, extra: Term, node: _Node) -> tuple[int, int]:
+        """Light additions first, and of those the ones that most other terms share."""
+        return self.weight(extra), -sum((self._with(n) & node.alive).bit_count() for n in extra)
+
+    def _extend(
+        self, node: _Node, extra: Term, alive: int, barred: frozenset[int], limits: Limits
+    ) -> _Node | None:
+        """The node with more statements, unless no minimal set can come of it."""
+        chosen = node.chosen | extra
+        limits.spend(30 + 4 * len(chosen))
+        weight = self.weight(chosen)
+        if len(chosen) > limits.size or not barred.isdisjoint(extra):
+            return None
+        if weight > limits.weight:
+            limits.skip(weight)
+            return None
+        needed = dict(node.needed)
+        for n in extra:
+            limits.spend(20 + len(self._containing[n]) + len(self._terms) // 100)
+            for sibling in self.puzzle.numbering.siblings[n]:
+                if sibling != n:
+                    if sibling in chosen:
+                        return None
+                    alive &= ~self._with(sibling)
+            for t in self._containing[n]:
+                term = self._terms[t]
+                if term <= chosen:
+                    if not alive >> t & 1:
+                        return None
+                    needed[self._owners[t]] = needed.get(self._owners[t], term) & term
+        standing = [rival for rival in node.standing if rival not in needed]
+        if self._hard or self._guards:
+            limits.spend(_SAT_STEPS * (len(self._hard) + len(self._guards)))
+            if not all(cluster.fits(chosen) for cluster in self._guards):
+                return None
+            rivals = self.puzzle.rivals
+            standing = [r for r in standing if not rivals[r].hard or rivals[r].fits(chosen)]
+        if standing and weight + self._lightest > limits.weight:
+            limits.skip(weight + self._lightest)
+            return None
+        child = _Node(chosen, standing, needed, alive, barred)
+        return child if self._all_of_use(child, limits) else None
+
+    def _all_of_use(self, node: _Node, limits: Limits) -> bool:
+        """Whether each statement is needed against some rival, or may come to be."""
+        rivals = self.puzzle.rivals
+        limits.spend(10 + 3 * len(rivals))
+        idle = node.chosen.difference(*(t for r, t in node.needed.items() if not rivals[r].hard))
+        ahead = node.alive & sum(map(self._masks.__getitem__, node.standing))
+        return all(
+            self._with(n) & ahead
+            or any(_hinges_on(n, rivals[r], node.chosen, limits) for r in self._hard)
+            for n in sorted(idle)
+        )
+
+    def _with(self, statement: int) -> int:
+        """A bit for each term that has the statement."""
+        if statement not in self._bits:
+            self._bits[statement] = sum(1 << t for t in self._containing[statement])
+        return self._bits[statement]
+
+
+def _hinges_on(statement: int, rival: Side, chosen: frozenset[int], limits: Limits) -> bool:
+    """Whether the rival could hold but for this one statement."""
+    if statement not in rival.statements:
+        return False
+    limits.spend(3 * (_SAT_STEPS + 20 * len(chosen)))
+    others = chosen - {statement}
+    touched = [cluster for cluster in rival.hard if statement in cluster.statements]
+    return rival.fits(others) and (
+        any(cluster.fits(others, against=statement) for cluster in touched)
+        or not rival.fits(chosen)
+    )

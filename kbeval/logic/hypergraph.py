@@ -1,0 +1,85 @@
+"""A puzzle as a hitting-set problem: take one statement from every edge."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, permutations
+
+from kbeval.logic.clusters import product
+from kbeval.logic.limits import Limits, OutOfWork
+from kbeval.logic.numbering import Edge
+from kbeval.logic.puzzles import Puzzle
+
+# Composite rules multiply a rival's edges. Past this many more in all, branching is quicker.
+MOST_EXTRA_EDGES = 2000
+
+
+@dataclass(frozen=True)
+class Hypergraph:
+    """A vertex stands for statements that can replace each other in any minimal set."""
+
+    twins: list[list[int]]  # for each vertex, its statements
+    hits: list[list[int]]  # for each vertex, its edges
+    edges: int
+    conflicts: list[list[int]]  # for each vertex, those that cannot be taken with it
+    forbidden: list[list[int]]  # three or more vertices that cannot all be taken
+
+
+def edges_of(puzzle: Puzzle) -> list[Edge] | None:
+    """An atomic rival is one edge, and a composite one has an edge for each way it can hold.
+
+    None where they are too many, or where only a SAT solver can tell what fits the target.
+    """
+    usable = frozenset(puzzle.statements)
+    if any(not usable.isdisjoint(cluster.statements) for cluster in puzzle.target.hard):
+        return None
+    edges: list[Edge] = []
+    for rival in puzzle.rivals:
+        families, ways = [], 1
+        for cluster in (*rival.terms, *rival.hard):
+            if cluster.edges is None:
+                return None
+            own = (usable & rival.statements) - rival.singles
+            families.append(list(dict.fromkeys(edge & own for edge in cluster.edges)))
+            ways *= len(families[-1])
+            if len(edges) + ways > len(puzzle.rivals) + MOST_EXTRA_EDGES:
+                return None
+        try:
+            unions = product(families, lambda edge: True, Limits(1000 * MOST_EXTRA_EDGES))
+        except OutOfWork:
+            return None
+        edges += [rival.singles | union for union in unions]
+    return sorted(dict.fromkeys(edges), key=len)
+
+
+def hypergraph(puzzle: Puzzle, edges: Sequence[Edge], weights: Sequence[int]) -> Hypergraph:
+    """Vertices that hit the most edges for their weight come first, so that good sets do."""
+    hits: dict[int, list[int]] = defaultdict(list)
+    for index, edge in enumerate(edges):
+        for n in edge:
+            hits[n].append(index)
+    statements = sorted(hits)
+    bars = [sorted(term) for term in puzzle.forbidden if hits.keys() >= term]
+    pairs = [(a, b) for bar in bars if len(bar) == 2 for a, b in permutations(bar)]
+    for _, values in groupby(statements, key=puzzle.numbering.siblings.__getitem__):
+        pairs += permutations(values, 2)
+    conflicts = defaultdict(list)
+    for a, b in pairs:
+        # No minimal set holds both of two statements if one hits all that the other does.
+        if len({*hits[a], *hits[b]}) > max(len(hits[a]), len(hits[b])):
+            conflicts[a].append(b)
+    larger = [bar for bar in bars if len(bar) > 2]
+    alone = {n for bar in larger for n in bar}
+    alike = defaultdict(list)
+    for n in statements:
+        key = tuple(hits[n]), weights[n], frozenset(conflicts[n]), n if n in alone else None
+        alike[key].append(n)
+    twins = sorted(alike.values(), key=lambda same: weights[same[0]] / len(hits[same[0]]))
+    vertex = {n: index for index, same in enumerate(twins) for n in same}
+    return Hypergraph(
+        twins,
+        [hits[same[0]] for same in twins],
+        len(edges),
+        [sorted({vertex[n] for n in conflicts[same[0]]}) for same in twins],
+        [[vertex[n] for n in bar] for bar in larger],
+    )

@@ -1,0 +1,50 @@
+"""What every way of searching a puzzle offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
+from typing import Any, TypeVar
+
+from kbeval.logic.limits import Limits
+from kbeval.logic.puzzles import Puzzle
+
+Numbers = tuple[int, ...]  # a set of statements, in ascending order
+Batch = Any  # sets of one size: a list of Numbers, or an array with a row for each
+BATCH = 8192
+
+Node = TypeVar("Node")
+
+
+class Search(ABC):
+    """Finds each minimal set within the limits once, in an order of its own that never varies."""
+
+    def __init__(self, puzzle: Puzzle, weights: Sequence[int]) -> None:
+        self.puzzle = puzzle
+        self.weights = weights
+
+    @abstractmethod
+    def sets(self, limits: Limits) -> Iterator[Numbers]: ...
+
+    def counts(self, limits: Limits) -> Iterator[tuple[int, int]]:
+        """Pairs of a size and a number of further sets of that size."""
+        return ((len(found), 1) for found in self.sets(limits))
+
+    def batches(self, limits: Limits) -> Iterator[Batch]:
+        sets = self.sets(limits)
+        while some := sorted(islice(sets, BATCH // 8), key=len):
+            yield from (list(same) for _, same in groupby(some, key=len))
+
+    def weight(self, statements: Any) -> int:
+        return sum(map(self.weights.__getitem__, statements))
+
+
+def depth_first(root: Node, children: Callable[[Node], Iterator[Node]]) -> Iterator[Node]:
+    """Without recursion, since a set may have thousands of statements."""
+    path = [iter((root,))]
+    while path:
+        node = next(path[-1], None)
+        if node is None:
+            path.pop()
+        else:
+            yield node
+            path.append(children(node))
