@@ -10,7 +10,7 @@ from kbeval.testers.attributes import Attribute
 from kbeval.testers.sampling import Codes, Floats
 from kbeval.testers.study import Mask
 
-_MOST_PIECES = 10
+_MOST_PIECES = 20
 _ROWS_A_PIECE = 100
 _TOLERANCE = 1e-7
 _MOST_STEPS = 1_000
@@ -60,7 +60,9 @@ def _bent_line(values: Floats) -> sparse.csr_array:
     pieces = min(max(len(known) // _ROWS_A_PIECE, 2), _MOST_PIECES)
     knots = np.unique(known)
     if len(knots) > pieces + 1:
-        knots = np.unique(np.quantile(known, np.linspace(0, 1, pieces + 1), method="nearest"))
+        # Even shares of the rows would leave one long, ill-fitting piece in each tail.
+        shares = (1 - np.cos(np.linspace(0, np.pi, pieces + 1))) / 2
+        knots = np.unique(np.quantile(known, shares, method="nearest"))
     place = np.where(missing, len(knots), np.interp(values, knots, np.arange(len(knots))))
     lower, width = place.astype(np.intp), len(knots) + 2
     up: Floats = place - lower

@@ -68,7 +68,7 @@ def _is_id(field: Field, known: NDArray[Any], log_rows: float) -> bool:
     """Whole numbers that are named like an id, are the size of a hash, or number the rows."""
     if field.type != "number" or (known != np.floor(known)).any():
         return False
-    if _ID_NAME.search(field.label) or np.ptp(known) > _HASH_SPREAD:
+    if _ID_NAME.search(field.label) or _HASH_SPREAD < np.ptp(known) <= 2.0**64:
         return True
     packed = len(known) >= _ENOUGH_TO_TELL and len(known) - 1 <= np.ptp(known) <= 2 * log_rows
     return bool(packed and len(np.unique(known)) == len(known))

@@ -108,7 +108,7 @@ def _build(log: Log, outcome: Field, by: Field | None) -> Sample:
     table = select(log, outcome, by)
     raw = dict(zip(table.column_names, table.columns, strict=True))
     rows = table.num_rows
-    del table  # so that each column is freed as it is converted
+    del table  # so that `raw` alone holds the columns
 
     labels = fields_of(log, Kind.LABEL)
     columns, dictionaries = {}, {}
@@ -121,11 +121,13 @@ def _build(log: Log, outcome: Field, by: Field | None) -> Sample:
     leading = [*([by] if by else labels), *fields_of(log, Kind.POSITION)]
     order = _canonical_order([columns[field.name] for field in leading], columns, rows)
     if COPIES in raw:
-        order = np.repeat(order, raw[COPIES].to_numpy()[order].astype(np.intp))
-    weight = raw[WEIGHT].to_numpy()[order] if WEIGHT in raw else np.ones(len(order))
+        order = np.repeat(order, _array(raw[COPIES], np.intp)[order])
+    weight = _array(raw[WEIGHT], np.float64)[order] if WEIGHT in raw else np.ones(len(order))
     weight.flags.writeable = False  # testers share it
+    raw.clear()  # an engine's columns may share their memory, which is freed with the last
     for name, column in columns.items():
         columns[name] = column[order]
+    pa.default_memory_pool().release_unused()
     return Sample(weight, len(order), log.seed, columns, dictionaries)
 
 
@@ -133,17 +135,25 @@ def _coded(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     encoded = pc.dictionary_encode(column).combine_chunks()
-    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    order = pc.sort_indices(encoded.dictionary)
     code = np.full(len(order) + 1, -1, np.min_scalar_type(-len(order) - 1))
-    code[order] = np.arange(len(order))
-    return code[encoded.indices.fill_null(-1).to_numpy()], encoded.dictionary.take(order)
+    code[_array(order, np.intp)] = np.arange(len(order))
+    return code[_array(encoded.indices, np.int32, missing=-1)], encoded.dictionary.take(order)
+
+
+def _array(column: pa.Array | pa.ChunkedArray, dtype: type, missing: float = 0) -> NDArray[Any]:
+    """Arrow's own `to_numpy` imports pandas, which takes longer than sampling a log."""
+    cast = column.cast(pa.from_numpy_dtype(dtype), safe=False)
+    whole = cast.combine_chunks() if isinstance(cast, pa.ChunkedArray) else cast
+    values = np.frombuffer(whole.buffers()[1] or b"", dtype)[whole.offset :][: len(whole)]
+    return np.where(np.from_dlpack(whole.is_null().cast(pa.uint8())), dtype(missing), values)
 
 
 def _numbers(column: pa.ChunkedArray) -> NDArray[Any]:
     if pa.types.is_temporal(column.type):
         microseconds = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-        column = pc.divide(microseconds.cast(pa.float64(), safe=False), 1e6)
-    values = column.cast(pa.float64(), safe=False).to_numpy() + 0.0  # -0.0 becomes 0.0
+        return _array(microseconds, np.float64, np.nan) / 1e6
+    values = _array(column, np.float64, np.nan) + 0.0  # -0.0 becomes 0.0
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
     kept: NDArray[Any] = narrow if np.array_equal(narrow, values, equal_nan=True) else values

@@ -43,9 +43,10 @@ def slope(
         cov_type="cluster", cov_kwds={"groups": clusters}
     )
     # The clustered error is near 0 for a small group that happened to have no event. The error
-    # that ignores where the events fell is not.
+    # that ignores where the events fell is not; and a perfect fit might have missed one row.
     leverage = weight * x**2
-    pooled = math.sqrt(np.sum((weight * fitted.resid) ** 2) / (leverage.sum() * weight.sum()))
+    misfit = max(np.sum((weight * fitted.resid) ** 2), np.max(y**2))
+    pooled = math.sqrt(misfit / (leverage.sum() * weight.sum()))
     error = max(float(fitted.bse[0]), pooled) / math.sqrt(1 - used_up)
     return study.estimate(float(fitted.params[0]) / size, error / size, rows, leverage)
 

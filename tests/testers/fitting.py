@@ -12,7 +12,8 @@ from kbeval.model.roles import Kind, Need, Role
 from kbeval.testers.catalogue import Catalogue
 from kbeval.testers.measurement import Unmeasurable
 
-KINDS = {"y": Kind.OUTCOME, "position": Kind.POSITION, "list": Kind.LABEL, "user": Kind.LABEL}
+KINDS = {"y": Kind.OUTCOME, "position": Kind.POSITION}
+KINDS |= dict.fromkeys(["list", "user", "page"], Kind.LABEL)  # rows with no `list` are left out
 
 
 @contextmanager

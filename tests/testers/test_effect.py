@@ -27,8 +27,8 @@ def test_agrees_with_a_full_regression_with_clustered_errors():
 @pytest.mark.parametrize("model", MODELS)
 def test_holding_a_bent_confounder_fixed_removes_its_effect(model):
     rng = np.random.default_rng(0)
-    age = rng.normal(size=20_000)
-    log = {"age": age, "x": age**2 + rng.normal(size=20_000), "y": rng.poisson(3 + 2 * age**2)}
+    age = rng.normal(size=60_000)
+    log = {"age": age, "x": age**2 + rng.normal(size=60_000), "y": rng.poisson(3 + 2 * age**2)}
     assert values(f"effect(of: y, on: x, model: {model})", log) == ("positive",)
     assert values(f"effect(of: y, on: x, given: age, model: {model})", log) == ("none",)
 

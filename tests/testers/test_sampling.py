@@ -46,8 +46,8 @@ LOGS = {
     "never zero": ({**shop(), "y": np.arange(ROWS) % 7 + 1}, "list"),
     "long lists": (shop(length=10_000), "list"),
     "some without a list": (
-        {**shop(), "list": pa.array(np.arange(ROWS) // 10, mask=np.arange(ROWS) < 9_000)},
-        "list",
+        {**shop(), "page": pa.array(np.arange(ROWS) // 10, mask=np.arange(ROWS) < 9_000)},
+        "page",
     ),
 }
 
@@ -109,10 +109,10 @@ def test_clusters_fall_back_from_user_to_list_to_row():
             "y": [0, 1] * 4,
             "position": [1, 2, 3, 4, 5, 6, 7, 8],
             "user": ["a", "a", "a", None, None, None, None, None],
-            "list": [1, 1, 2, 3, 3, 4, None, None],
+            "page": [1, 1, 2, 3, 3, 4, None, None],
         }
     )
-    ids = fields["user"], fields["list"]
+    ids = fields["user"], fields["page"]
     order = np.argsort(rows[fields["position"]])
     clusters, folds = rows.clusters(*ids)[order], rows.folds(*ids)[order]
     assert clusters[:6].tolist() == [0, 0, 0, 1, 1, 2]
