@@ -119,7 +119,7 @@ def _filled(values: Any) -> Any:
     if not np.ma.isMaskedArray(values):
         return np.asarray(values)
     if values.dtype.kind in "biuf":
-        return values.astype(float).filled(np.nan) if values.mask.any() else values.data
+        return np.ma.filled(values.astype(float), np.nan) if values.mask.any() else values.data
     return np.where(values.mask, np.array(None, values.dtype), values.data)
 
 

@@ -90,7 +90,7 @@ def _expand(text: str) -> list[Path]:
         beside = glob.glob(os.path.join(glob.escape(os.path.dirname(text)), "*"))
         match = nearest(text, beside[:1000])
         raise error("missing-file", f"no such file: {text}", hint=f"Try {match}." if match else "")
-    paths = []
+    paths: list[Path] = []
     for path in map(Path, named):
         if path.is_dir():
             paths += _inside(path)

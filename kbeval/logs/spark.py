@@ -24,6 +24,7 @@ _STORED: dict[str, Stored] = {
 _WHILE_OPEN = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.legacy.timeParserPolicy": "CORRECTED",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
     "spark.sql.parser.escapedStringLiterals": "false",
 }
 _JAVA_TIME = {
@@ -128,7 +129,7 @@ def _java_time(pattern: str) -> str:
 @contextmanager
 def start_spark(frame: Any, master: str | None, duck: Duck) -> Iterator[Spark]:
     try:
-        from py4j.protocol import Py4JError
+        from py4j.protocol import Py4JError  # type: ignore[import-untyped]
         from pyspark.errors import PySparkException
         from pyspark.sql import SparkSession
     except ImportError as cause:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
+from pyarrow import parquet
 from pyspark.sql import functions
 
 from kbeval.logs.engine import Engine, Frame
@@ -38,6 +39,13 @@ class ParquetTable(Table):
         self.names = header_names(data.columns)
         aliases = [f"c{i}" for i in range(len(self.names))]
         self._data = data.select("*", functions.expr(_PATH)).toDF(*aliases, "path")
+        # pandas can write times in nanoseconds, which Spark reads only as integers.
+        stored = parquet.read_metadata(self._paths[0]).schema.to_arrow_schema()
+        nanos = {c.name for c in stored if pa.types.is_timestamp(c.type) and c.type.unit == "ns"}
+        for alias, (name, kind) in zip(aliases, data.dtypes, strict=True):
+            if name in nanos and kind == "bigint":
+                time = functions.expr(engine.from_micros(f"{alias} div 1000"))
+                self._data = self._data.withColumn(alias, time)
         self.add_path_columns(path_columns(files))
 
     def read(self, names: Sequence[str]) -> Frame:

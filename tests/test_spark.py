@@ -1,0 +1,151 @@
+"""Real Spark, with two executors on loopback, against the embedded engine."""
+
+import shutil
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kbeval
+from benchmarks import case_study_data
+from kbeval.language.arguments import parse_filter, parse_sources
+from kbeval.logs.opening import open_log
+from kbeval.logs.options import Join, Reading
+from kbeval.model.errors import KbevalError
+from kbeval.model.roles import Kind, Need, Role
+
+pytest.importorskip("pyspark", reason="the extra `spark` is not installed")
+pytestmark = pytest.mark.xdist_group("spark")  # one cluster for the whole file
+ZONE = "America/New_York"
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java")
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": ZONE,
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+        with session.getOrCreate() as running:
+            yield running
+
+
+def need(name, kind, columns=""):
+    return Need(Role(name, parse_sources(name, columns) if columns else ()), kind)
+
+
+def contents(data, needs, engine, **options):
+    with open_log(data, needs, Reading(engine=engine, **options)) as log:
+        fields = [field for need in needs for field in log.fields(need)]
+        found = log.arrow(log.with_draw(log.frame, fields, 3, "u").sort("u")).to_pylist()
+        groups = [(a, b, part.rows) for a, b, part in log.groups(fields[0], fields[1], "week")]
+        return found, fields, groups, log.intake
+
+
+def test_untidy_parquet_reads_and_draws_alike(spark, tmp_path):
+    folder = tmp_path / "a [b]+c"
+    pd.DataFrame(
+        {
+            "shop": ["a b", "a b", "c", "c"],
+            "user.id": ["007", "7", "é", None],
+            "at": pd.date_range("2024-01-07 23:00", periods=4, freq="h", tz="UTC", unit="ns"),
+            "day": ["31/01/2024", "01/02/2024 10:00", "02/02/2024", "03/02/2024"],
+            "zoned": ["2024-01-31T14:30:00+02:00", "2024-01-31 12:30Z", "2024-01-31", "2024-02-01"],
+            "epoch": [1706704200.5] * 4,
+            "price": ["1,234.50", "NA", "$3", "-0.25"],
+            "bought": ["yes", "no", "Y", "0"],
+            "item": [1.0, 2.0, 1e10, np.nan],
+        }
+    ).to_parquet(folder, partition_cols=["shop"])
+    (tmp_path / "items.csv").write_text("item;brand;added\n1;x;2024-01-01\n10000000000;y;\n")
+    needs = [
+        need("shop", Kind.LABEL),
+        *(need(name, Kind.TIME) for name in ("at", "day", "zoned", "epoch")),
+        need("price", Kind.NUMBER),
+        need("bought", Kind.OUTCOME),
+        need("rest", Kind.ATTRIBUTES, "`user.id`, brand, source_file, (at - added)"),
+    ]
+    options = {
+        "joins": (Join(tmp_path / "items.csv", ("item",)),),
+        "where": parse_filter('at < "2024-01-08 02:00"'),
+    }
+    ours = contents(folder, needs, "spark", **options)
+    assert len(ours[0]) == 3
+    assert ours == contents(folder, needs, "duckdb", **options)
+
+
+def test_a_callers_session_is_left_as_it_was(spark):
+    frame = spark.range(50).selectExpr("id AS `user id`")
+    before = spark.conf.getAll
+    with open_log(frame.union(frame), [need("user", Kind.LABEL, "`user id`")]) as log:
+        assert log.frame.implementation.is_pyspark()
+        assert (log.rows, log.intake.left_out) == (50, {"duplicate": 50})
+    assert spark.conf.getAll == before
+    assert spark.catalog.listTables() == []
+    assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # with the driver
+
+
+def visits(path):
+    random = np.random.default_rng(0)
+    rows = 6_000
+    unit = random.integers(0, 2_000, rows)
+    seconds = random.integers(0, 40 * 86_400, rows)
+    pd.DataFrame(
+        {
+            "unit": [f"u{number}" for number in unit],
+            "arm": np.where(unit % 2, "treatment", "control"),
+            "outcome": random.poisson(1 + 0.3 * (unit % 2)),
+            "recommended": (unit % 2) * random.integers(0, 2, rows),
+            "time": pd.to_datetime(1_704_067_200 + seconds, unit="s"),
+            "impressions": 20,
+            "clicks": random.binomial(20, 0.1, rows),
+            "revenue": random.exponential(5, rows),
+            "session": unit,
+            "item": random.integers(0, 30, rows),
+            "source": random.choice(["link", "list", "spontaneous"], rows),
+        }
+    ).to_parquet(path)
+
+
+@pytest.mark.parametrize(
+    "base", ["ranking", "yang2005", "experiment", "incrementality", "ctr_revenue", "clickstream"]
+)
+def test_each_shipped_rule_base_prints_the_same(spark, tmp_path, base):
+    log, rules = tmp_path / "log.parquet", tmp_path / "rules.kb"
+    if base in ("ranking", "yang2005"):
+        case_study_data.write(log, 20_000)
+        bound = case_study_data.rules(base).replace("customer_*", "customer_*_1")
+        rules.write_text(bound)
+    else:
+        visits(log)
+        rules.write_text(f'include "{base}"')
+    embedded, cluster = (kbeval.judge(rules, log, engine=name) for name in ("duckdb", "spark"))
+    assert any(found.measured for found in embedded.conditions.values())
+    assert repr(cluster) == repr(embedded)
+
+
+def test_a_clear_error_without_pyspark(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark.errors", None)
+    with pytest.raises(KbevalError, match="needs pyspark"):
+        kbeval.judge("ranking", "log.csv", engine="spark")
+
+
+def test_a_clear_error_without_java(monkeypatch, tmp_path):
+    monkeypatch.setattr("pyspark.sql.SparkSession.getActiveSession", lambda: None)
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(KbevalError, match="needs Java"):
+        kbeval.judge("ranking", "log.csv", engine="spark")
