@@ -1,11 +1,13 @@
-"""Finds the scenarios that no set distinguishes, with the rivals to blame and a way to mend it."""
+"""Scenarios that the rules do not tell apart, with a witness and a way to mend it."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import combinations
 from math import prod
 
 from kbeval.logic.clashes import minimal_core
-from kbeval.logic.constraints import FALSE, Constraint, conditions_in, gate, simplify
+from kbeval.logic.constraints import FALSE, Constraint, conditions_in, gate, leaves, simplify
 from kbeval.logic.knowledge import Knowledge
 from kbeval.logic.sat import Sat
 from kbeval.logic.worlds import apart
@@ -13,15 +15,39 @@ from kbeval.model.findings import Finding
 from kbeval.model.formulas import Statement, Value
 from kbeval.model.text import join
 
+MOST_PAIRS = 100
 MOST_WORLDS = 4096  # python-constraint may try them all; past this a SAT solver finds the witness
 
 
-def inadequate(knowledge: Mapping[str, Knowledge]) -> Iterator[Finding]:
-    """A scenario has a distinguishing set exactly when some world fits it and no rival."""
+def overlaps(knowledge: Mapping[str, Knowledge]) -> list[Finding]:
+    """The scenarios with no distinguishing set, then other pairs that one world can fit."""
     possible = {name: known for name, known in knowledge.items() if known.consistent}
+    pairs = [(a, b) for a, b in combinations(possible, 2) if _may_meet(possible[a], possible[b])]
+    findings = list(_inadequate(possible, pairs))
+    told = {frozenset((found.scenario, found.rivals[0])) for found in findings}
+    pairs = [pair for pair in pairs if frozenset(pair) not in told]
+    shown = 0
+    for name, rival in pairs:
+        if shown == MOST_PAIRS:
+            message = f"after {MOST_PAIRS} inseparable pairs, no more were looked for"
+            return [*findings, Finding("not-checked", message)]
+        if (world := witness(possible[name], possible[rival])) is not None:
+            shown += 1
+            message = f"no rule separates `{name}` from `{rival}`, so both may be left"
+            hint = _mend(name, possible[name], rival, possible[rival], world)
+            findings.append(Finding("inseparable", message, hint, None, name, (rival,), world))
+    return findings
+
+
+def _inadequate(
+    possible: Mapping[str, Knowledge], pairs: Iterable[tuple[str, str]]
+) -> Iterator[Finding]:
+    """A scenario has a distinguishing set exactly when some world fits it and no rival."""
+    neighbours: dict[str, dict[str, Knowledge]] = defaultdict(dict)
+    for a, b in pairs:
+        neighbours[a][b], neighbours[b][a] = possible[b], possible[a]
     for name, target in possible.items():
-        near = {r: known for r, known in possible.items() if r != name and _may_meet(target, known)}
-        if not near:
+        if not (near := neighbours[name]):
             continue
         sat, outside = apart(target, near.values())
         if sat.holds(outside):
@@ -29,7 +55,7 @@ def inadequate(knowledge: Mapping[str, Knowledge]) -> Iterator[Finding]:
         enough = minimal_core(sat, list(dict.fromkeys(outside)))
         alone = next(([literal] for literal in outside if not sat.holds([literal])), enough)
         rivals = [list(near)[outside.index(literal)] for literal in alone]
-        world = witness(target, near[rivals[0]])
+        world = witness(target, near[rivals[0]]) or {}
         blame = join((f"`{rival}`" for rival in rivals), "or")
         yield Finding(
             "inadequate",
@@ -41,8 +67,8 @@ def inadequate(knowledge: Mapping[str, Knowledge]) -> Iterator[Finding]:
         )
 
 
-def witness(one: Knowledge, other: Knowledge) -> dict[str, Value]:
-    """A value for every condition, such that both scenarios' knowledge holds."""
+def witness(one: Knowledge, other: Knowledge) -> dict[str, Value] | None:
+    """A value for every condition, such that both scenarios' knowledge holds, if it can."""
     left = {name: one.domains[name] & other.domains[name] for name in one.all_values}
     options = {
         name: [value for value in condition.values if value in left[name]]
@@ -53,9 +79,8 @@ def witness(one: Knowledge, other: Knowledge) -> dict[str, Value]:
     if prod(map(len, entangled.values())) > MOST_WORLDS:
         sat = Sat(one.rules)
         sat.require(gate(True, [one.constraint, other.constraint]))
-        sat.holds()
-        world |= sat.witness()
-    elif entangled:
+        return world | sat.witness() if sat.holds() else None
+    if entangled:
         from constraint import Problem
 
         problem = Problem()
@@ -63,7 +88,8 @@ def witness(one: Knowledge, other: Knowledge) -> dict[str, Value]:
             problem.addVariable(name, values)
         for part in (*one.composite, *other.composite):
             problem.addConstraint(partial(_holds, part), conditions_in(part))
-        world |= problem.getSolution()
+        solution: dict[str, Value] | None = problem.getSolution()
+        return world | solution if solution else None
     return world
 
 
@@ -82,10 +108,19 @@ def _may_meet(one: Knowledge, other: Knowledge) -> bool:
 def _mend(
     name: str, target: Knowledge, rival: str, other: Knowledge, world: Mapping[str, Value]
 ) -> str:
-    """Prefers a rule that the rival could take on without clashing."""
-    for condition, value in world.items():
-        rest = {condition: target.all_values[condition] - {value}}
-        if other.admits(rest):
+    """Prefers settling what guards the rules, then a rule that the rival could take on."""
+    rules = target.rules.rules
+    sources = {part.source for part in (*target.parts, *other.parts) if part.source < len(rules)}
+    premises = filter(None, (rules[source].premise for source in sources))
+    guards = {
+        leaf.condition for part in premises for leaf in leaves(part) if isinstance(leaf, Statement)
+    }
+    if unsettled := [c for c in {**target.entangled, **other.entangled} if c in guards]:
+        options = join((f"`{condition}`" for condition in unsettled), "or")
+        return f"Their rules depend on {options}: add a `given`, or a rule that this breaks."
+    for condition in sorted(world, key=lambda c: c not in target.narrowed):
+        value = world[condition]
+        if other.admits({condition: target.all_values[condition] - {value}}):
             denial = f"{condition} is not {value}"
             denial = denial if isinstance(value, str) else str(Statement(condition, not value))
             return (

@@ -19,10 +19,13 @@ class _Node(NamedTuple):
     needed: dict[int, Term]  # for each of the others, what all its terms in `chosen` share
     alive: int  # a bit for each term that the set may yet contain
     barred: frozenset[int]  # statements that it may not contain
+    begun: int  # a bit for each term that is a single statement, or has a chosen one
 
 
 class Branching(Search):
     """A branch excludes the ways that came before it, so no set is met twice and none is stored."""
+
+    greedy = True
 
     def __init__(self, puzzle: Puzzle, weights: Sequence[int]) -> None:
         super().__init__(puzzle, weights)
@@ -48,7 +51,8 @@ class Branching(Search):
 
     def sets(self, limits: Limits) -> Iterator[Numbers]:
         everyone = list(range(len(self._spans)))
-        root = _Node(frozenset(), everyone, {}, sum(self._masks), frozenset())
+        singles = sum(1 << t for t, term in enumerate(self._terms) if len(term) == 1)
+        root = _Node(frozenset(), everyone, {}, sum(self._masks), frozenset(), singles)
         for node in depth_first(root, partial(self._children, limits)):
             if not node.standing:
                 yield tuple(sorted(node.chosen))
@@ -62,7 +66,8 @@ class Branching(Search):
         limits.spend(40 + 6 * len(node.standing) + 10 * len(span))
         own = alive >> span.start
         ways = [(self._terms[t] - chosen, t) for t in span if own >> (t - span.start) & 1]
-        for extra, term in sorted(ways, key=lambda way: self._promise(way[0], node)):
+        ahead = self._ahead(node)
+        for extra, term in sorted(ways, key=lambda way: self._price(way[0], ahead, node.begun)):
             if child := self._extend(node, extra, alive, barred, limits):
                 yield child
             alive &= ~(1 << term)
@@ -77,9 +82,18 @@ class Branching(Search):
         hard = len(self._terms) if self.puzzle.rivals[rival].hard else 0
         return (alive & self._masks[rival]).bit_count() + hard
 
-    def _promise(self, extra: Term, node: _Node) -> tuple[int, int]:
-        """Light additions first, and of those the ones that most other terms share."""
-        return self.weight(extra), -sum((self._with(n) & node.alive).bit_count() for n in extra)
+    def _price(self, extra: Term, ahead: int, begun: int) -> float:
+        """Weight for each term that the statements advance; one nearly whole counts for more."""
+        weight = advanced = 0
+        for n in extra:
+            terms = self._with(n) & ahead
+            advanced += terms.bit_count() + 3 * (terms & begun).bit_count()
+            weight += self.weights[n]
+        return weight / advanced
+
+    def _ahead(self, node: _Node) -> int:
+        """The terms that could still rule out a standing rival."""
+        return node.alive & sum(map(self._masks.__getitem__, node.standing))
 
     def _extend(
         self, node: _Node, extra: Term, alive: int, barred: frozenset[int], limits: Limits
@@ -93,8 +107,9 @@ class Branching(Search):
         if weight > limits.weight:
             limits.skip(weight)
             return None
-        needed = dict(node.needed)
+        needed, begun = dict(node.needed), node.begun
         for n in extra:
+            begun |= self._with(n)
             limits.spend(20 + len(self._containing[n]) + len(self._terms) // 100)
             for sibling in self.puzzle.numbering.siblings[n]:
                 if sibling != n:
@@ -117,7 +132,7 @@ class Branching(Search):
         if standing and weight + self._lightest > limits.weight:
             limits.skip(weight + self._lightest)
             return None
-        child = _Node(chosen, standing, needed, alive, barred)
+        child = _Node(chosen, standing, needed, alive, barred, begun)
         return child if self._all_of_use(child, limits) else None
 
     def _all_of_use(self, node: _Node, limits: Limits) -> bool:
@@ -125,7 +140,7 @@ class Branching(Search):
         rivals = self.puzzle.rivals
         limits.spend(10 + 3 * len(rivals))
         idle = node.chosen.difference(*(t for r, t in node.needed.items() if not rivals[r].hard))
-        ahead = node.alive & sum(map(self._masks.__getitem__, node.standing))
+        ahead = self._ahead(node)
         return all(
             self._with(n) & ahead
             or any(_hinges_on(n, rivals[r], node.chosen, limits) for r in self._hard)

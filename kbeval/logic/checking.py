@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kbeval.logic.adequacy import inadequate
+from kbeval.logic.adequacy import overlaps
 from kbeval.logic.clashes import smallest_clash
 from kbeval.logic.knowledge import Knowledge, knowledge_of
 from kbeval.logic.redundancy import idle, redundant
@@ -15,7 +15,7 @@ def check(rules: RuleBase, bad_arguments: Iterable[Problem] = ()) -> Checkup:
     knowledge = knowledge_of(rules)
     clashes = [_clash(name, known) for name, known in knowledge.items() if not known.consistent]
     findings = [Finding("bad-argument", p.message, p.hint, p.span) for p in bad_arguments]
-    findings += [*clashes, *inadequate(knowledge)]
+    findings += [*clashes, *overlaps(knowledge)]
     # Anything follows from a contradiction, so the notes would mislead.
     if not clashes:
         findings += [*redundant(rules, knowledge), *idle(rules, knowledge)]

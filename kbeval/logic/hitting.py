@@ -52,6 +52,7 @@ class Hitting(Search):
         self._lightest = int(self._weights.min()) if graph.twins else 0
         self._order = np.arange(self._width, dtype=np.min_scalar_type(self._width))
         cells = self._width * (len(self._hits) + len(graph.forbidden) // 4)
+        self._visited = 0
         self._block = max(1, min(MOST_NODES, _MOST_CELLS // cells))
 
     def sets(self, limits: Limits) -> Iterator[Numbers]:
@@ -74,7 +75,7 @@ class Hitting(Search):
 
     def batches(self, limits: Limits) -> Iterator[Batch]:
         for rows in self._rows(limits):
-            for sets in self._expand(rows, 0):
+            for sets in self._expand(rows):
                 yield np.sort(sets, axis=1)
 
     def _sets_in(self, rows: Array) -> Array:
@@ -84,9 +85,9 @@ class Hitting(Search):
         counts: Array = sizes.prod(axis=0, dtype=np.int64 if most < 2**63 else object)
         return counts
 
-    def _expand(self, rows: Array, column: int) -> Iterator[Array]:
+    def _expand(self, rows: Array) -> Iterator[Array]:
         """Replaces vertices by their statements, without holding more than a batch or so."""
-        waiting = [(rows, column)]
+        waiting = [(rows, 0)]
         while waiting:
             rows, column = waiting.pop()
             if column == rows.shape[1]:
@@ -103,11 +104,11 @@ class Hitting(Search):
         """The minimal sets of vertices, a row each."""
         everything = _pack(np.arange(len(self._edges))[None] < self._edge_count)
         free = self._order[None] < len(self._weights)
-        root = _Nodes(
+        root: _Nodes | Array = _Nodes(
             np.empty((0, 1), np.intp), np.zeros(1, np.int64), free, everything, everything & 0
         )
         if not self._edge_count:
-            yield root.members.T
+            yield np.empty((1, 0), np.intp)
             return
         self._visited = 0
         for found in depth_first(root, partial(self._grow, limits)):

@@ -10,8 +10,8 @@ from kbeval.logic.limits import Limits, OutOfWork
 from kbeval.logic.numbering import Edge
 from kbeval.logic.puzzles import Puzzle
 
-# Composite rules multiply a rival's edges. Past this many more in all, branching is quicker.
-MOST_EXTRA_EDGES = 2000
+# Composite rules multiply a rival's edges. Past two a rival and this many, branching is quicker.
+MOST_EXTRA_EDGES = 400
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ def edges_of(puzzle: Puzzle) -> list[Edge] | None:
             own = (usable & rival.statements) - rival.singles
             families.append(list(dict.fromkeys(edge & own for edge in cluster.edges)))
             ways *= len(families[-1])
-            if len(edges) + ways > len(puzzle.rivals) + MOST_EXTRA_EDGES:
+            if len(edges) + ways > 2 * len(puzzle.rivals) + MOST_EXTRA_EDGES:
                 return None
         try:
-            unions = product(families, lambda edge: True, Limits(1000 * MOST_EXTRA_EDGES))
+            unions = product(families, lambda edge: True, Limits(5000 * MOST_EXTRA_EDGES))
         except OutOfWork:
             return None
         edges += [rival.singles | union for union in unions]

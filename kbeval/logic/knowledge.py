@@ -108,7 +108,7 @@ class Knowledge:
             else:
                 waiting.append(part)
         kept: dict[Constraint, None] = {}
-        watching = defaultdict(list)
+        watching: dict[str, list[Constraint]] = defaultdict(list)
         while waiting:
             for part in conjuncts(simplify(waiting.popleft(), self.domains)):
                 if isinstance(part, Among):

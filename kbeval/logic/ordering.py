@@ -11,7 +11,7 @@ from kbeval.logic.limits import Limits, OutOfWork
 from kbeval.logic.search import Numbers, Search
 from kbeval.logic.worlds import some_sets
 
-_TRIAL_WORK = 200_000  # shorter passes say little about the growth of later ones
+_TRIAL_WORK = 30_000  # shorter passes say little about the growth of later ones
 
 
 class Ranked(NamedTuple):
@@ -87,7 +87,7 @@ def _deepen(search: Search, best: _Shortlist, limits: Limits) -> bool:
             limits.weight = min(limits.weight, best.bar - 1)
         floor = limits.skipped
         spent, last = before - limits.work, spent
-        if _hopeless(best, limits, floor - start, floor, spent, last):
+        if search.greedy and _hopeless(best, limits, floor - start, floor, spent, last):
             return False
     return True
 
@@ -97,12 +97,12 @@ def _hopeless(
 ) -> bool:
     """Whether passes that keep growing as this one did would run out of work far too soon.
 
-    The lightest sets may be much lighter than those in hand, so only half the gap is counted.
+    The lightest sets may be much lighter than those in hand, so a third of the gap is left out.
     """
-    if best.bar == inf or floor >= best.bar or not 0 < 2 * last < spent or spent < _TRIAL_WORK:
+    if best.bar == inf or floor >= best.bar or not 0 < last < spent or spent < _TRIAL_WORK:
         return False
-    passes = (best.ranked()[0].weight - floor) / 2 / max(rise, 1)
-    return log(spent) + passes * log(spent / last) > log(1 + 100 * limits.work)
+    passes = (best.ranked()[0].weight - floor) * 2 / 3 / max(rise, 1)
+    return log(spent) + passes * log(spent / last) > log(1 + 10 * limits.work)
 
 
 def combine(parts: Sequence[Lightest], wanted: int) -> Lightest:

@@ -60,12 +60,12 @@ class Puzzle:
         """Puzzles with nothing in common. A set for the whole is one set from each."""
         key = {n: self.numbering.siblings[n].start for n in self.statements}
         ties = [*self.forbidden, *(cluster.statements for cluster in self.target.hard)]
-        groups = linked(
-            [*self.rivals, *ties],
-            lambda item: (
-                set(map(key.get, item.statements if isinstance(item, Side) else item)) - {None}
-            ),
-        )
+
+        def conditions(item: Side | Term) -> set[int | None]:
+            return set(map(key.get, item.statements if isinstance(item, Side) else item)) - {None}
+
+        items: list[Side | Term] = [*self.rivals, *ties]
+        groups = linked(items, conditions)
         parts = [tuple(item for item in group if isinstance(item, Side)) for group in groups]
         parts = [rivals for rivals in parts if rivals]
         return [replace(self, rivals=rivals) for rivals in parts] if len(parts) > 1 else [self]

@@ -1,7 +1,7 @@
 """What every way of searching a puzzle offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import Any, TypeVar
 
@@ -17,6 +17,9 @@ Node = TypeVar("Node")
 
 class Search(ABC):
     """Finds each minimal set within the limits once, in an order of its own that never varies."""
+
+    # Whether the first sets are near enough the lightest to foresee the work of finding those.
+    greedy = False
 
     def __init__(self, puzzle: Puzzle, weights: Sequence[int]) -> None:
         self.puzzle = puzzle
@@ -34,7 +37,7 @@ class Search(ABC):
         while some := sorted(islice(sets, BATCH // 8), key=len):
             yield from (list(same) for _, same in groupby(some, key=len))
 
-    def weight(self, statements: Any) -> int:
+    def weight(self, statements: Iterable[int]) -> int:
         return sum(map(self.weights.__getitem__, statements))
 
 

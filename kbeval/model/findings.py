@@ -14,6 +14,7 @@ SEVERITIES = {
     "bad-argument": "fault",
     "inconsistent": "fault",
     "inadequate": "fault",
+    "inseparable": "note",
     "redundant-rule": "note",
     "unused-condition": "note",
     "idle-condition": "note",
