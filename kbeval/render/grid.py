@@ -17,8 +17,8 @@ _ACROSS = 4  # scenarios side by side, as many as a phone holds
 @dataclass(frozen=True)
 class Cell:
     # "jointly": it rules the scenario out only together with other findings.
-    state: Literal["out", "jointly", "fits", "open", "silent"]
-    expects: str
+    state: Literal["out", "jointly", "fits", "open"]
+    expects: str  # empty where it allows any value
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,6 @@ def cell(judgement: Judgement, rules: RuleBase, scenario: str, condition: str) -
         return Cell("out", expects)
     if clash and condition in clash.findings:
         return Cell("jointly", expects)
-    if not expects:
-        return Cell("silent", expects)
     return Cell("fits" if set(found.values) <= set(allowed) else "open", expects)
 
 

@@ -58,6 +58,8 @@ def tally(groups: Sequence[Group]) -> str:
     total = count(len(groups), nouns[0] if len(nouns) == 1 else "group")
     crossed = f" by {join(nouns)}" if len(nouns) > 1 else ""
     answers = Counter(group.scenario or group.status for group in groups).most_common()
+    if len(groups) > len(answers) == 1:
+        return f"Each of the {total}{crossed} is {answers[0][0]}."
     if others := sum(number for _, number in answers[_MOST_TALLIED:]):
         answers[_MOST_TALLIED:] = [("something else", others)]
     counts = (f"{number:,} {'is' if number == 1 else 'are'} {word}" for word, number in answers)

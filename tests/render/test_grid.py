@@ -15,8 +15,8 @@ def test_each_cell_of_a_good_ranker():
         name: [grid.cell(verdict, verdict.rules, s, name).state for s in laid.tables[0]]
         for name in laid.conditions
     } == {
-        "appeal_order": ["silent", "out", "out"],
-        "rank_gradient": ["fits", "silent", "fits"],
+        "appeal_order": ["fits", "out", "out"],
+        "rank_gradient": ["fits", "fits", "fits"],
         "beats_shuffle": ["open", "open", "open"],
     }
     assert grid.cell(verdict, verdict.rules, "bad", "appeal_order").expects == "none or negative"
@@ -31,7 +31,7 @@ def test_findings_that_rule_out_only_together_are_marked_so():
         expected=dict.fromkeys("st", dict.fromkeys("ab", (True, False))),
     )
     states = [grid.cell(judgement, rules, s, name).state for s in "st" for name in "ab"]
-    assert states == ["jointly", "jointly", "silent", "silent"]
+    assert states == ["jointly", "jointly", "fits", "fits"]
 
 
 def test_many_scenarios_are_split_evenly_into_tables_that_fit_a_phone():

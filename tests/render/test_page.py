@@ -76,6 +76,12 @@ def test_what_the_headline_hides_is_said_beside_it(kind, said):
     assert said in top(example(kind))
 
 
+def test_segments_that_agree_are_summed_up_and_not_named():
+    verdict = example("segments")
+    alike = tuple(replace(verdict.groups[0], segment=name) for name in ("app", "web"))
+    assert top(replace(verdict, groups=alike)).endswith("Each of the 2 segments is good.")
+
+
 def test_one_bad_segment_among_thousands_is_not_left_off():
     verdict = example("segments")
     good, bad = verdict.groups
