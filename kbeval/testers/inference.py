@@ -14,18 +14,21 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.logs.log import Field, Log
+from kbeval.logs.log import Field, Frame, Log
+from kbeval.model.errors import error
+from kbeval.model.specs import Amount
 from kbeval.testers.measurement import Estimate, Unmeasurable
 
-Frame = nw.LazyFrame[Any]
 Vector = NDArray[np.float64]
 Ids = Field | Sequence[Field | None] | None
 
 # A difference this much smaller than the numbers that it came from is rounding error.
 NOISE = 1e-12
+# With fewer events than this, their spread says little about the next one.
+FEWEST_EVENTS = 10
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Moments:
     """The means and sample covariances of some named numbers, over independent units."""
 
@@ -37,8 +40,13 @@ class Moments:
     def mean(self, name: str) -> float:
         return float(self.means[self.names.index(name)])
 
-    def weights(self, named: Mapping[str, float]) -> Vector:
-        return np.array([named.get(name, 0.0) for name in self.names])
+    def merged(self, other: "Moments") -> "Moments":
+        """The moments of both groups of units together."""
+        units, gap = self.units + other.units, other.means - self.means
+        squares = self.covariances * (self.units - 1) + other.covariances * (other.units - 1)
+        squares += np.outer(gap, gap) * self.units * other.units / units
+        means = self.means + gap * other.units / units
+        return Moments(self.names, units, means, squares / (units - 1))
 
     def variance(self, weights: Vector) -> float:
         """Of one unit's weighted sum of the numbers."""
@@ -68,6 +76,32 @@ def mean(
     if found.units < 2:
         return Estimate(ratio, math.inf, found.units)
     return Estimate(ratio, 0.0 if spread <= 1e-15 * abs(ratio) else spread, found.units)
+
+
+def rare_error(events: float, units: int) -> float:
+    """An error for the rate of a few events, which is not 0 when none was seen.
+
+    Two of them reach at least as far as the exact Poisson bound.
+    """
+    return (math.sqrt(events) + 2) / units
+
+
+def margin_of(margin: Amount, reference: float) -> float:
+    """A percentage is a share of the reference, and a plain number stands as it is."""
+    if margin.value < 0:
+        raise error("bad-margin", f"the margin is {margin}", hint="Give 0 or more, such as 1%.")
+    return margin.value * abs(reference) if margin.percent else margin.value
+
+
+def metric_name(of: Field, per: Field | None) -> str:
+    return f"{of.label} per {per.label}" if per else of.label
+
+
+def refuse_id(per: Field | None, *ids: Field | None) -> None:
+    """`per: user` reads well, but would divide by the sum of the ids."""
+    if per and any(field and field.label == per.label for field in ids):
+        hint = "`per` is a number to divide by, such as impressions."
+        raise error("id-as-number", f"`{per.label}` is an id, so it cannot be added up", hint=hint)
 
 
 def number(source: Field | nw.Expr | None) -> nw.Expr:

@@ -1,0 +1,1 @@
+"""Comparisons between arms and periods, and the checks of their assumptions."""

@@ -1,0 +1,96 @@
+"""One arm in one period: the ways to read its level, and the error of a contrast of levels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kbeval.model.text import count
+from kbeval.testers.experiments.quantities import Quantity
+from kbeval.testers.experiments.tally import BOTTOM, PRESENT, ROWS, TOP, Group
+from kbeval.testers.inference import FEWEST_EVENTS, NOISE
+from kbeval.testers.measurement import Estimate, Unmeasurable
+
+
+class Level(NamedTuple):
+    mean: Quantity
+    units: int  # how many it averages over
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    name: str  # for a message
+    group: Group
+    slot: str
+    shift: float
+
+    @property
+    def units(self) -> int:
+        """Those with a row in it."""
+        return round(self.sum(PRESENT).value * self.group.moments.units)
+
+    @property
+    def rows_per_unit(self) -> float:
+        return self.sum(ROWS).value / self.sum(PRESENT).value
+
+    def sum(self, name: str) -> Quantity:
+        """The mean over all units of one of their sums. One that was not needed is 1."""
+        moments = self.group.moments
+        known = name + self.slot in moments.names
+        return Quantity.mean(moments, name + self.slot) if known else Quantity(1.0)
+
+    def ratio(self) -> Level:
+        if self.sum(BOTTOM).value <= 0:
+            raise Unmeasurable(f"{self.name} has nothing to divide by")
+        return Level(self.sum(TOP) / self.sum(BOTTOM) + self.shift, self.units)
+
+    def per_row(self) -> Level:
+        return Level(self.sum(TOP) / self.sum(ROWS) + self.shift, self.units)
+
+    def per_unit(self) -> Level:
+        """The total of a unit, where one with no row in this period has 0."""
+        return Level(self.sum(TOP) + self.sum(ROWS) * self.shift, self.group.moments.units)
+
+    def per_present_unit(self) -> Level:
+        if math.isclose(self.rows_per_unit, 1, rel_tol=NOISE):
+            return self.per_row()
+        return Level(self.per_unit().mean / self.sum(PRESENT), self.units)
+
+
+def require_enough(cells: Sequence[Cell], noun: str) -> None:
+    """Declines where the spread cannot be estimated, since a zero error would prove anything."""
+    for cell in cells:
+        if cell.units < 2:
+            reason = f"{cell.name} has {count(cell.units, noun)}, and a comparison needs at least 2"
+            raise Unmeasurable(reason, too_few=True)
+    units, needed = sum(cell.units for cell in cells), FEWEST_EVENTS * len(cells) // 2
+    for kind, having in (("events", "an outcome other than 0"), ("misses", "a failure")):
+        found = sum(cell.group.counts[kind + cell.slot] for cell in cells)
+        if found < min(needed, units):
+            reason = f"{count(found, noun)} of {units:,} had {having}, and it takes {needed}"
+            raise Unmeasurable(reason, too_few=True)
+
+
+def estimate(effect: Quantity, levels: Sequence[Level]) -> Estimate:
+    """The effect with the larger of Welch's error and the pooled one.
+
+    A small arm that missed the rare large values has both a low mean and a low spread, which
+    Welch's error takes for a loss. The pooled error borrows the spread of the large arm.
+    """
+    raw, welch = [], []
+    for mean, units in levels:
+        of = max(group.units for group in mean.slopes)
+        raw.append(mean.variance)
+        welch.append(mean.variance * (of - 1) / of * units / (units - 1))
+    sizes = [level.units for level in levels]
+    size = max(abs(level.mean.value) for level in levels)
+    if not effect.variance or math.sqrt(sum(raw)) <= NOISE / 1000 * size:
+        raise Unmeasurable("the outcome does not vary, so its error cannot be estimated")
+    parts = list(zip(welch, sizes, strict=True))
+    spread = sum(variance * n * (n - 1) for variance, n in parts) / (sum(sizes) - len(sizes))
+    pooled = spread * sum(1 / n for n in sizes)
+    # As a factor, it leaves the effect the benefit of units that appear in both periods.
+    variance = effect.variance * max(sum(welch), pooled) / sum(raw)
+    units = min(sum(sizes), sum(group.units for group in effect.slopes))
+    df = sum(welch) ** 2 / sum(variance**2 / (n - 1) for variance, n in parts)
+    return Estimate(effect.value, math.sqrt(variance), units, min(df, units - len(effect.slopes)))
