@@ -51,7 +51,9 @@ def need(name, kind, columns=""):
 def contents(data, needs, engine, **options):
     with open_log(data, needs, Reading(engine=engine, **options)) as log:
         fields = [field for need in needs for field in log.fields(need)]
-        found = log.arrow(log.with_draw(log.frame, fields, 3, "u").sort("u")).to_pylist()
+        each_type = {field.type: field for field in fields}.values()
+        drawn = log.with_draw(log.frame, list(each_type), 3, "u")
+        found = sorted(log.arrow(drawn).to_pylist(), key=lambda row: row["u"])
         groups = [(a, b, part.rows) for a, b, part in log.groups(fields[0], fields[1], "week")]
         return found, fields, groups, log.intake
 
@@ -77,7 +79,7 @@ def test_untidy_parquet_reads_and_draws_alike(spark, tmp_path):
         *(need(name, Kind.TIME) for name in ("at", "day", "zoned", "epoch")),
         need("price", Kind.NUMBER),
         need("bought", Kind.OUTCOME),
-        need("rest", Kind.ATTRIBUTES, "`user.id`, brand, source_file, (at - added)"),
+        need("rest", Kind.ATTRIBUTES, "brand, source_file, (at - added), `user.id`"),
     ]
     options = {
         "joins": (Join(tmp_path / "items.csv", ("item",)),),

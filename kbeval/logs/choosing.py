@@ -27,6 +27,11 @@ class Choice:
         """Whether the examples cannot settle it, even if every value fits the form."""
         return bool(self.rivals) or not self.examples
 
+    @property
+    def costly(self) -> bool:
+        """Whether its text is better read once than in every query."""
+        return self.stored == "text" and self.form.holds in ("float", "time")
+
     def add(self, values: Iterable[str | None]) -> bool:
         """True if any is new."""
         known = len(self.examples)

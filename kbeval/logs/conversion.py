@@ -12,11 +12,11 @@ import duckdb
 from kbeval.logs.choosing import Choice, choose
 from kbeval.logs.duck import Duck
 from kbeval.logs.engine import Engine, Frame, Stored
-from kbeval.logs.forms import NO_TEXT, NO_VALUE, TEXT, Form, Held, Want, listed
+from kbeval.logs.forms import NO_VALUE, TEXT, Form, Held, Want, listed
 from kbeval.logs.options import Reading
 from kbeval.logs.table import Table, written
 from kbeval.logs.time_forms import UNITS
-from kbeval.model.errors import KbevalError, Problem
+from kbeval.model.errors import KbevalError, Problem, error
 from kbeval.model.roles import Role
 from kbeval.model.spans import Span
 from kbeval.model.text import join
@@ -82,14 +82,14 @@ def convert(
         for use, choice in choices.items():
             ready[use] = _value(engine, choice, strict=hopeful), choice.form.holds
         frame = engine.select(raw, {uses[use]: sql for use, (sql, _) in ready.items()})
-        if table.parsed:
+        if table.parsed or any(choice.costly for choice in choices.values()):
             frame, checked = _store(table, frame), True
     return frame, {use: Typed(uses[use], held) for use, (_, held) in ready.items()}
 
 
 def _store(table: Table, frame: Frame) -> Frame | None:
     try:
-        frame = table.engine.store(frame)
+        frame = table.store(frame)
     except duckdb.Error as cause:
         if _MISFIT in str(cause):
             return None
@@ -127,9 +127,7 @@ def _present(engine: Engine, choice: Choice) -> str:
 
 def _value(engine: Engine, choice: Choice, strict: bool) -> str:
     if choice.form is TEXT:
-        text = f"trim({_text(choice)})"
-        missing = listed(engine, sorted({case for w in NO_TEXT for case in (w, w.upper())}))
-        return f"CASE WHEN {text} NOT IN {missing} THEN {text} END"
+        return TEXT.read(engine, _text(choice))
     value = _read(engine, choice, choice.form)
     if strict:
         fail = f"CASE WHEN {_present(engine, choice)} THEN error('{_MISFIT}') END"
@@ -161,7 +159,13 @@ def _add_misfits(engine: Engine, raw: Frame, choices: Sequence[Choice]) -> bool:
         return False
     least = {f"m{i}": f"min(CASE WHEN {t} THEN {_text(c)} END)" for i, (c, t) in enumerate(tests)}
     found = engine.row(engine.select(raw, least)).values()
-    return any([choice.add([value]) for (choice, _), value in zip(tests, found, strict=True)])  # noqa: C419
+    pairs = [(c, value) for (c, _), value in zip(tests, found, strict=True) if value is not None]
+    known = [value for choice, value in pairs if value in choice.examples and not choice.rivals]
+    if known:  # the embedded engine read it when the form was chosen
+        hint = "Write it in a plainer form, or use the engine duckdb."
+        raise error("wrong-type", f"Spark cannot read the value `{known[0]}`", hint=hint)
+    added = [choice.add([value]) for choice, value in pairs]
+    return any(added)
 
 
 def _choose(table: Table, choices: Mapping[Use, Choice], reading: Reading, duck: Duck) -> None:

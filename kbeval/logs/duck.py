@@ -70,15 +70,20 @@ class Duck(Engine):
     def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
         if sorted_by:
             # A table is cut finer than a Parquet file, which matters for many small groups.
-            table = self.scratch().name
             self.connection.execute("SET preserve_insertion_order = true")
-            frame.sort(*sorted_by).to_native().create(table)
+            stored = self.hold(frame.sort(*sorted_by))
             self.connection.execute("SET preserve_insertion_order = false")
-            return self.query(f"FROM {table}")
+            return stored
         # A file takes no memory between queries.
         file = self.scratch(".parquet")
         frame.to_native().write_parquet(str(file))
         return self.query(f"FROM read_parquet({self.paths([file])}, hive_partitioning = false)")
+
+    def hold(self, frame: Frame) -> Frame:
+        """Stores it in memory, as far as the limit allows."""
+        table = self.scratch().name
+        frame.to_native().create(table)
+        return self.query(f"FROM {table}")
 
     def adopt(self, frame: Frame) -> Frame:
         return frame

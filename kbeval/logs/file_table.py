@@ -13,6 +13,7 @@ from kbeval.model.errors import error
 from kbeval.model.text import count
 
 CUT_OFF = "cut off at the end of the file"
+_HELD_BYTES = 500e6  # of text; more goes to a file, which is slower but takes no memory
 _FAULTS = {
     "TOO MANY COLUMNS": "has more fields than the header",
     "MISSING COLUMNS": "has fewer fields than the header",
@@ -43,6 +44,12 @@ class FileTable(Table):
             columns = (f"{self._column(part, name)} AS {self.alias(name)}" for name in names)
             selects.append(f"SELECT {', '.join(columns)} FROM {part.scan}")
         return self.engine.query(" UNION ALL BY NAME ".join(selects))
+
+    def store(self, typed: Frame) -> Frame:
+        # Compressed formats hold about ten times their size.
+        plain = (file.format in ("text", "json") and not file.gzipped for file in self._files)
+        size = sum(file.path.stat().st_size for file in self._files) * (1 if all(plain) else 10)
+        return self.engine.hold(typed) if size < _HELD_BYTES else self.engine.store(typed)
 
     def check_scan(self) -> None:
         texts = [part for part in self._parts if part.layout]

@@ -11,8 +11,11 @@ from kbeval.logs.engine import Engine
 Want = Literal["number", "flag", "time", "label", "any"]
 Held = Literal["integer", "float", "flag", "time", "text"]
 
-NO_TEXT = ("", "null", "\\n")  # in lower case; `NA` and `None` can be a country or a plan
-NO_VALUE = (*NO_TEXT, "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "nil", "(null)", "-", ".")
+_NO_TEXT = ("", "NULL", "null", "\\N")  # `NA` and `None` can be a country or a plan
+NO_VALUE = (
+    "", "null", "\\n", "na", "n/a", "<na>", "nan", "nat", "none", "nil", "(null)", "-", ".",
+    "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
+)  # in lower case  # fmt: skip
 _YES, _NO = ("true", "t", "yes", "y"), ("false", "f", "no", "n")
 _CURRENCY = "[$€£¥₹]"
 _GAPS = " \u00a0\u202f'’"  # between thousands
@@ -29,6 +32,14 @@ class Form:
 
 def listed(engine: Engine, words: Iterable[str]) -> str:
     return f"({', '.join(map(engine.text, words))})"
+
+
+def _trimmed(engine: Engine, text: str) -> str:
+    """Most text is plainly unpadded, and testing that is much cheaper than trimming it."""
+    tests = [f"{text} BETWEEN '!' AND '~'", *(f"{text} NOT LIKE '%{gap}'" for gap in " \u00a0")]
+    tests += [f"{text} <> {engine.text(word)}" for word in _NO_TEXT if word]
+    return f"""CASE WHEN {" AND ".join(tests)} THEN {text}
+        WHEN trim({text}) NOT IN {listed(engine, _NO_TEXT)} THEN trim({text}) END"""
 
 
 def _integer(engine: Engine, text: str) -> str:
@@ -71,7 +82,7 @@ def _written(decimal: str, currency: str) -> Callable[[Engine, str], str]:
     return read
 
 
-TEXT = Form("text", "text", lambda engine, text: text)
+TEXT = Form("text", "text", _trimmed)
 FLAG = Form("yes or no", "flag", _flag)
 INTEGERS = (Form("", "integer", _integer), Form("", "integer", _padded_integer))
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import narwhals as nw
 
@@ -64,6 +65,7 @@ class Log:
             if len(values) > MOST_LABELS:
                 message = f"`{field.label}` has more than {MOST_LABELS} different values"
                 raise error("too-many-labels", message, hint="Bind a column that names a few.")
+            _refuse_two_spellings(field, values)
             self.cache["labels", field] = {_text(value): field.col == value for value in values}
         return dict(self.cache["labels", field])
 
@@ -103,6 +105,17 @@ class Log:
 
     def _part(self, frame: Frame, rows: int | None = None) -> Log:
         return replace(self, frame=frame, counted=rows, cache={})
+
+
+def _refuse_two_spellings(field: Field, values: Sequence[object]) -> None:
+    """`Control` beside `control` would split an arm in two."""
+    spellings: dict[str, str] = {}
+    for text in map(str, values):
+        first = spellings.setdefault(normalize("NFKC", text).casefold().strip(" ."), text)
+        if first != text:
+            message = f"`{field.label}` holds both `{first}` and `{text}`"
+            hint = "They look like one label written in two ways. Make them equal, or rename one."
+            raise error("unclear-value", message, hint=hint)
 
 
 def _text(value: object) -> str:

@@ -90,6 +90,9 @@ class Spark(Engine):
         return f"CAST(coalesce({', '.join(tries)}) AS {self.TIMESTAMP})"
 
     def parse_zoned(self, text: str) -> str:
+        # Spark takes a zone only after seconds.
+        minutes = self.text(r"([T ]\d+:\d\d)([-+Z ])")
+        text = f"regexp_replace({text}, {minutes}, '$1:00$2')"
         return f"CAST(TRY_CAST({text} AS TIMESTAMP_LTZ) AS {self.TIMESTAMP})"
 
     def from_micros(self, micros: str) -> str:

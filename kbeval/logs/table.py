@@ -45,6 +45,10 @@ class Table(ABC):
         """Columns that patterns skip: the file's name, and one with no name, such as an index."""
         return {SOURCE_FILE} | {name for i, name in enumerate(self.names, 1) if name == _unnamed(i)}
 
+    def store(self, typed: Frame) -> Frame:
+        """Computes a frame made from `read`, once."""
+        return self.engine.store(typed)
+
     def check_scan(self) -> None:  # noqa: B027
         """After a scan of a parsed table: refuses or counts the lines that were not rows."""
 

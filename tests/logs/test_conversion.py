@@ -38,6 +38,10 @@ def test_ids_stay_apart_late_in_the_file(read, column, kind, late):
     assert set(read(column(*[1] * 5_000, *late), x=kind).values) == {"1", *late}
 
 
+def test_padding_is_not_part_of_a_label(read, column):
+    assert read(column("a", " a", "a ", "a\u00a0", " "), x="LABEL").values == [*"aaaa", None]
+
+
 def test_integer_ids_stay_integers(read, column):
     assert read(column("7.0", " 8", "NA"), x="LABEL").values == [7, 8, None]
     for stored in ([7.0, 1e15, None], [Decimal(7), Decimal(10**15), None]):

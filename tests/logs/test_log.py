@@ -60,3 +60,13 @@ def test_too_many_groups_or_labels(read):
             log.groups(*log.fields(need), None, None)
         with pytest.raises(KbevalError, match="more than 100"):
             log.labels(*log.fields(need))
+
+
+@pytest.mark.parametrize("other", ["Caf\u00e9", "cafe\u0301", "caf\u00e9."])
+def test_one_label_in_two_spellings_is_refused(read, column, other):
+    need = read.need("x", "LABEL")
+    with (
+        open_log(column("caf\u00e9", other), [need]) as log,
+        pytest.raises(KbevalError, match="both"),
+    ):
+        log.labels(*log.fields(need))
