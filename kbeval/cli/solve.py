@@ -1,5 +1,6 @@
 """`kbeval solve`."""
 
+import gc
 import sys
 
 import click
@@ -46,6 +47,9 @@ def command(
     rules = api.load(source)
     # Sets that are to be counted, sorted or explained cannot be streamed.
     if not every or count or cheapest or explain:
+        # The work is bounded, and hunting for cycles among a large base's rules doubles its time.
+        gc.disable()
+        click.get_current_context().call_on_close(gc.enable)
         solution = solving.solve(
             rules,
             scenario=scenario,

@@ -6,19 +6,18 @@ member still hits an edge that no other member does.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, product
+from itertools import product
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kbeval.logic.arrays import Array, Lists, is_empty, pack, set_cells, whole_words
 from kbeval.logic.hypergraph import Hypergraph
 from kbeval.logic.limits import Limits
 from kbeval.logic.puzzles import Puzzle
 from kbeval.logic.search import BATCH, Batch, Numbers, Search, depth_first
 
-Array = NDArray[Any]
 MOST_NODES = 4096  # in a block: enough to hide the cost of a NumPy call, and still in the cache
 _MOST_CELLS = 2**21  # of nodes by vertices by words of edges
 
@@ -36,17 +35,18 @@ class _Nodes(NamedTuple):
 class Hitting(Search):
     def __init__(self, puzzle: Puzzle, weights: Sequence[int], graph: Hypergraph) -> None:
         super().__init__(puzzle, weights)
-        self._twins = _Lists(graph.twins)
-        self._conflicts = _Lists(graph.conflicts)
-        self._width = _whole_words(len(graph.twins))
+        self._twins = Lists(graph.twins)
+        self._firsts = np.array([same[0] for same in graph.twins], np.int32)
+        self._conflicts = Lists(graph.conflicts)
+        self._width = whole_words(len(graph.twins))
         self._edge_count = graph.edges
-        hits = _Lists(graph.hits).table(_whole_words(graph.edges))
-        self._hits = _pack(hits)
+        hits = Lists(graph.hits).table(whole_words(graph.edges))
+        self._hits = pack(hits)
         self._misses = ~self._hits
         self._edges = np.zeros((hits.shape[1], self._width), bool)
         self._edges[:, : len(hits)] = hits.T
-        self._edge_bits = _pack(self._edges)
-        self._forbidden = _Lists(graph.forbidden)
+        self._edge_bits = pack(self._edges)
+        self._forbidden = Lists(graph.forbidden)
         self._in_forbidden = self._forbidden.table(self._width).T.astype(np.int16)
         self._weights = np.array([weights[same[0]] for same in graph.twins], np.int64)
         self._lightest = int(self._weights.min()) if graph.twins else 0
@@ -75,8 +75,7 @@ class Hitting(Search):
 
     def batches(self, limits: Limits) -> Iterator[Batch]:
         for rows in self._rows(limits):
-            for sets in self._expand(rows):
-                yield np.sort(sets, axis=1)
+            yield from self._expand(rows.astype(np.int32, order="C"))
 
     def _sets_in(self, rows: Array) -> Array:
         """How many sets each row of vertices stands for."""
@@ -92,7 +91,12 @@ class Hitting(Search):
             rows, column = waiting.pop()
             if column == rows.shape[1]:
                 yield rows
-            elif len(rows) > 1 and self._twins.sizes[rows[:, column]].sum() > 4 * BATCH:
+                continue
+            total = self._twins.sizes.take(rows[:, column]).sum()
+            if total == len(rows):
+                rows[:, column] = self._firsts.take(rows[:, column])
+                waiting.append((rows, column + 1))
+            elif len(rows) > 1 and total > 4 * BATCH:
                 waiting += [(rows[len(rows) // 2 :], column), (rows[: len(rows) // 2], column)]
             else:
                 source, statements = self._twins.pairs(rows[:, column])
@@ -102,7 +106,7 @@ class Hitting(Search):
 
     def _rows(self, limits: Limits) -> Iterator[Array]:
         """The minimal sets of vertices, a row each."""
-        everything = _pack(np.arange(len(self._edges))[None] < self._edge_count)
+        everything = pack(np.arange(len(self._edges))[None] < self._edge_count)
         free = self._order[None] < len(self._weights)
         root: _Nodes | Array = _Nodes(
             np.empty((0, 1), np.intp), np.zeros(1, np.int64), free, everything, everything & 0
@@ -121,9 +125,9 @@ class Hitting(Search):
             return
         size, words = len(nodes.members) + 1, len(self._hits)
         options = nodes.free & self._edges.take(self._narrowest(nodes, limits), axis=0)
-        parent, vertex = np.divmod(np.flatnonzero(options), self._width)
+        parent, vertex = set_cells(options, self._width)
         limits.spend(2500 + 100 * size + options.size / 100 + len(parent) * (2 + words) / 6)
-        done = _empty(nodes.missed.take(parent, 1) & self._misses.take(vertex, 1))
+        done = is_empty(nodes.missed.take(parent, 1) & self._misses.take(vertex, 1))
         keep = np.flatnonzero(self._within(limits, nodes, parent, vertex, done))
         limits.spend(len(keep) * size * (1 + words + len(self._forbidden.sizes)) / 20)
         keep = keep[self._minimal(nodes, parent[keep], vertex[keep])]
@@ -149,12 +153,14 @@ class Hitting(Search):
     def _narrowest(self, nodes: _Nodes, limits: Limits) -> Array:
         """For each node, the missed edge with the fewest candidates."""
         missed = np.ascontiguousarray(nodes.missed.T).view(np.uint8)
-        cells = np.flatnonzero(np.unpackbits(missed, bitorder="little").view(bool))
-        node, edge = np.divmod(cells, len(self._edges))
-        limits.spend(len(cells) * (3 + len(self._edge_bits)) / 12)
-        shared = _pack(nodes.free).take(node, 1) & self._edge_bits.take(edge, 1)
+        node, edge = set_cells(
+            np.unpackbits(missed, bitorder="little").view(bool), len(self._edges)
+        )
+        limits.spend(len(edge) * (3 + len(self._edge_bits)) / 12)
+        shared = pack(nodes.free).take(node, 1) & self._edge_bits.take(edge, 1)
         score = np.bitwise_count(shared).sum(axis=0, dtype=np.int64) << 32 | edge
-        starts = np.searchsorted(node, np.arange(len(missed)))
+        sizes = np.bitwise_count(nodes.missed).sum(axis=0, dtype=np.intp)
+        starts = sizes.cumsum() - sizes
         best: Array = np.minimum.reduceat(score, starts) & 0xFFFFFFFF
         return best
 
@@ -177,7 +183,7 @@ class Hitting(Search):
         spared = self._misses.take(vertex, 1)
         for member in nodes.members:
             own = nodes.once & self._hits.take(member, 1)
-            keep &= ~_empty(own.take(parent, 1) & spared)
+            keep &= ~is_empty(own.take(parent, 1) & spared)
         return keep
 
     def _children(self, nodes: _Nodes, later: Array, parent: Array, vertex: Array) -> _Nodes:
@@ -193,40 +199,3 @@ class Hitting(Search):
             missed & ~hits,
             nodes.once.take(parent, 1) & ~hits | missed & hits,
         )
-
-
-class _Lists:
-    """Lists of whole numbers, laid end to end."""
-
-    def __init__(self, lists: Sequence[Sequence[int]]) -> None:
-        self.lists = lists
-        self.sizes = np.fromiter(map(len, lists), np.intp)
-        self._ends = self.sizes.cumsum()
-        self._items = np.fromiter(chain.from_iterable(lists), np.intp)
-
-    def pairs(self, chosen: Array) -> tuple[Array, Array]:
-        """Every item of the chosen lists, after the place in `chosen` that it comes from."""
-        sizes = self.sizes[chosen]
-        source = np.arange(len(chosen)).repeat(sizes)
-        shift = self._ends[chosen] - sizes.cumsum()
-        return source, self._items[np.arange(len(source)) + shift[source]]
-
-    def table(self, width: int) -> Array:
-        table = np.zeros((len(self.sizes), width), bool)
-        table[self.pairs(np.arange(len(self.sizes)))] = True
-        return table
-
-
-def _whole_words(bits: int) -> int:
-    return max(1, -(-bits // 64)) * 64
-
-
-def _pack(table: Array) -> Array:
-    """Each row of flags as a column of words."""
-    words = np.packbits(table, bitorder="little").view(np.uint64)
-    return np.ascontiguousarray(words.reshape(len(table), table.shape[1] // 64).T)
-
-
-def _empty(bitsets: Array) -> Array:
-    empty: Array = (bitsets[0] if len(bitsets) == 1 else np.bitwise_or.reduce(bitsets)) == 0
-    return empty

@@ -9,7 +9,7 @@ from kbeval.logic.limits import Limits
 from kbeval.logic.puzzles import Puzzle
 
 Numbers = tuple[int, ...]  # a set of statements, in ascending order
-Batch = Any  # sets of one size: a list of Numbers, or an array with a row for each
+Batch = Any  # sets of one size: a list of Numbers, or an array with an unsorted row for each
 BATCH = 8192
 
 Node = TypeVar("Node")

@@ -68,7 +68,7 @@ def iter_sets(
     targets(rules, scenario)
     puzzles = Puzzles(rules)
     found = chain.from_iterable(batches(puzzles, scenario, _size(max_size)))
-    return (as_dict(puzzles.numbering.named(numbers)) for numbers in found)
+    return (as_dict(puzzles.numbering.named(sorted(numbers))) for numbers in found)
 
 
 def batches(puzzles: Puzzles, scenario: str, max_size: float | None) -> Iterator[Batch]:

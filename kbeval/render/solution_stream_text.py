@@ -42,7 +42,7 @@ class _Words:
         self._later = ", " + self._first
 
     def lines(self, batch: Any, before: str, after: str, empty: str) -> str:
-        sets = np.asarray(batch, np.intp)
+        sets = np.sort(np.asarray(batch, np.int32), axis=1)
         if not sets.shape[1]:
             return before + empty + after
         cells = np.empty((len(sets), sets.shape[1] + 1), object)
