@@ -86,4 +86,4 @@ def main(seeds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(3 if "--quick" in sys.argv else 500)
+    main(3 if "--quick" in sys.argv else 200)

@@ -145,14 +145,16 @@ def _array(column: pa.Array | pa.ChunkedArray, dtype: type, missing: float = 0) 
     """Arrow's own `to_numpy` imports pandas, which takes longer than sampling a log."""
     cast = column.cast(pa.from_numpy_dtype(dtype), safe=False)
     whole = cast.combine_chunks() if isinstance(cast, pa.ChunkedArray) else cast
-    values = np.frombuffer(whole.buffers()[1] or b"", dtype)[whole.offset :][: len(whole)]
+    stored: NDArray[Any] = np.frombuffer(whole.buffers()[1] or b"", dtype)
+    values = stored[whole.offset : whole.offset + len(whole)]
     return np.where(np.from_dlpack(whole.is_null().cast(pa.uint8())), dtype(missing), values)
 
 
 def _numbers(column: pa.ChunkedArray) -> NDArray[Any]:
     if pa.types.is_temporal(column.type):
         microseconds = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-        return _array(microseconds, np.float64, np.nan) / 1e6
+        seconds: Floats = _array(microseconds, np.float64, np.nan) / 1e6
+        return seconds
     values = _array(column, np.float64, np.nan) + 0.0  # -0.0 becomes 0.0
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
