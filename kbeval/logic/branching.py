@@ -10,8 +10,6 @@ from kbeval.logic.numbering import Term
 from kbeval.logic.puzzles import Puzzle, Side
 from kbeval.logic.search import Numbers, Search, depth_first
 
-_SAT_STEPS = 300  # the work of one question to a SAT solver
-
 
 class _Node(NamedTuple):
     chosen: frozenset[int]
@@ -47,6 +45,8 @@ class Branching(Search):
         self._hard = [index for index, rival in enumerate(puzzle.rivals) if rival.hard]
         usable = frozenset(puzzle.statements)
         self._guards = [c for c in puzzle.target.hard if not usable.isdisjoint(c.statements)]
+        asked = [*self._guards, *(cluster for rival in puzzle.rivals for cluster in rival.hard)]
+        self._sat_steps = sum(cluster.steps for cluster in asked)
         self._lightest = min(map(weights.__getitem__, usable), default=0)
 
     def sets(self, limits: Limits) -> Iterator[Numbers]:
@@ -72,7 +72,7 @@ class Branching(Search):
                 yield child
             alive &= ~(1 << term)
         for cluster in self.puzzle.rivals[rival].hard:
-            limits.spend(_SAT_STEPS + 20 * len(cluster.statements))
+            limits.spend(10 * cluster.steps)
             for n in sorted(cluster.open_edge(chosen) - self.puzzle.target.singles):
                 if child := self._extend(node, frozenset((n,)), alive, barred, limits):
                     yield child
@@ -123,8 +123,8 @@ class Branching(Search):
                         return None
                     needed[self._owners[t]] = needed.get(self._owners[t], term) & term
         standing = [rival for rival in node.standing if rival not in needed]
-        if self._hard or self._guards:
-            limits.spend(_SAT_STEPS * (len(self._hard) + len(self._guards)))
+        if self._sat_steps:
+            limits.spend(self._sat_steps + 20 * len(chosen))
             if not all(cluster.fits(chosen) for cluster in self._guards):
                 return None
             rivals = self.puzzle.rivals
@@ -158,7 +158,7 @@ def _hinges_on(statement: int, rival: Side, chosen: frozenset[int], limits: Limi
     """Whether the rival could hold but for this one statement."""
     if statement not in rival.statements:
         return False
-    limits.spend(3 * (_SAT_STEPS + 20 * len(chosen)))
+    limits.spend(3 * sum(cluster.steps + 20 * len(chosen) for cluster in rival.hard))
     others = chosen - {statement}
     touched = [cluster for cluster in rival.hard if statement in cluster.statements]
     return rival.fits(others) and (

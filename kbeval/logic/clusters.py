@@ -21,6 +21,7 @@ class Cluster:
         self._constraint, self._rules, self._numbering = constraint, rules, numbering
         self._conditions = [numbering.of_condition[name] for name in conditions_in(constraint)]
         self.statements = frozenset(n for numbers in self._conditions for n in numbers)
+        self.steps = 300 + 3 * len(self.statements)  # the work of one question to the solver
 
     @cached_property
     def terms(self) -> list[Term] | None:
@@ -53,6 +54,12 @@ class Cluster:
             name, value = self._numbering.atom(against)
             atoms.append(Among(name, frozenset(self._rules.conditions[name].values) - value))
         return self._sat.holds(map(self._sat.literal, atoms))
+
+    def core(self, chosen: Collection[int]) -> set[int]:
+        """Some of the chosen statements that contradict the cluster, or none if they all fit."""
+        own = sorted(self.statements.intersection(chosen))
+        literals = {self._sat.literal(self._numbering.atom(n)): n for n in own}
+        return set() if self._sat.holds(literals) else {literals[n] for n in self._sat.core()}
 
     def open_edge(self, chosen: Collection[int]) -> Edge:
         """One of the edges that the chosen statements miss. They must fit the cluster."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from kbeval.logic.clusters import Cluster
 from kbeval.logic.constraints import Among, Constraint
@@ -36,6 +37,13 @@ class Side:
             and not any(term <= chosen for term in self.all_terms)
             and all(cluster.fits(chosen) for cluster in self.hard)
         )
+
+    def core(self, chosen: Set[int]) -> Set[int]:
+        """A few of the chosen statements that are enough to contradict it, as together they do."""
+        singles = ({n} for n in sorted(self.singles & chosen))
+        terms = (term for term in self.all_terms if term <= chosen)
+        cores = (cluster.core(chosen) for cluster in self.hard)
+        return next(filter(None, chain(singles, terms, cores)))
 
 
 @dataclass(frozen=True, eq=False)

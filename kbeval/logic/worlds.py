@@ -25,6 +25,7 @@ def some_sets(puzzle: Puzzle, limits: Limits) -> Iterator[Numbers]:
         world = sat.witness()
         pairs = zip(puzzle.statements, numbering.named(puzzle.statements), strict=True)
         chosen = {n for n, said in pairs if world.get(said.condition) == said.value}
+        chosen = {n for rival in puzzle.rivals for n in rival.core(chosen)}
         for n in sorted(chosen, reverse=True):
             chosen.remove(n)
             touched = [rival for rival in puzzle.rivals if n in rival.statements]

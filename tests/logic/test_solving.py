@@ -7,7 +7,10 @@ from kbeval.language.loading import parse_rules
 from kbeval.logic import clusters, routes, solving
 from kbeval.logic.definitions import distinguishes
 from kbeval.logic.knowledge import knowledge_of
+from kbeval.logic.limits import Limits
+from kbeval.logic.puzzles import Puzzles
 from kbeval.logic.solving import iter_sets, solve
+from kbeval.logic.worlds import some_sets
 from kbeval.model.errors import KbevalError
 from tests.logic.bases import minimal_sets, random_base, worlds
 
@@ -119,6 +122,18 @@ def test_a_search_that_runs_out_of_work_says_so_and_lists_true_sets(work, monkey
         assert distinguishes(found, target, rivals)
         assert not any(distinguishes(set(found) - {spare}, target, rivals) for spare in found)
     assert not solve(rules, scenario="s0", count=True).scenarios["s0"].complete
+
+
+@pytest.mark.parametrize("form_work", [0, clusters.FORM_WORK])
+def test_the_sat_fallback_finds_true_sets_exactly_when_there_are_any(form_work, monkeypatch):
+    monkeypatch.setattr(clusters, "FORM_WORK", form_work)
+    for seed in range(150):
+        base = random_base(seed)
+        puzzles = Puzzles(base)
+        for name, truth in minimal_sets(base).items():
+            found = list(some_sets(puzzle, Limits())) if (puzzle := puzzles.of(name)) else []
+            assert {pairs(puzzles.numbering.named(numbers)) for numbers in found} <= truth
+            assert bool(found) == bool(truth)
 
 
 def test_each_reason_rules_its_rival_out():
