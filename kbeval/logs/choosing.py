@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 
 from kbeval.logs.duck import Duck
 from kbeval.logs.engine import Stored
-from kbeval.logs.forms import FLAG, INTEGERS, NO_VALUE, TEXT, Form, Want, is_id, number_forms
+from kbeval.logs.forms import (
+    FLAG,
+    INTEGERS,
+    NO_VALUE,
+    TEXT,
+    Form,
+    Want,
+    is_id,
+    is_rounded_id,
+    number_forms,
+)
 from kbeval.logs.options import Reading
 from kbeval.logs.time_forms import COUNTED, WRITTEN, chosen_form
 
@@ -23,6 +33,11 @@ class Choice:
     misfit: str | None = None  # where no form fits: an example that the best one cannot read
 
     @property
+    def no_value(self) -> list[str]:
+        """The words for a missing value. Beside the arms 10 and 20, `none` is a third."""
+        return [word for word in NO_VALUE if self.want != "label" or word != "none"]
+
+    @property
     def doubtful(self) -> bool:
         """Whether the examples cannot settle it, even if every value fits the form."""
         return bool(self.rivals) or not self.examples
@@ -35,7 +50,7 @@ class Choice:
     def add(self, values: Iterable[str | None]) -> bool:
         """True if any is new."""
         known = len(self.examples)
-        present = (v for v in values if v is not None and v.strip().lower() not in NO_VALUE)
+        present = (v for v in values if v is not None and v.strip().lower() not in self.no_value)
         self.examples.update(dict.fromkeys(present))
         return len(self.examples) > known
 
@@ -66,7 +81,8 @@ def _ladder(choice: Choice, reading: Reading) -> list[Form]:
     numbers = number_forms(choice.examples, reading.decimal, choice.comma_likely)
     chosen = [chosen_form(reading.time_format)] if reading.time_format else []
     if choice.want == "label":
-        return [*INTEGERS, TEXT]
+        rounded = choice.stored == "text" and any(map(is_rounded_id, choice.examples))
+        return [*INTEGERS] if rounded else [*INTEGERS, TEXT]
     if choice.want == "time":
         return [*chosen, *WRITTEN[:2]] if chosen else [*WRITTEN, *COUNTED]
     if choice.want != "any":
@@ -109,5 +125,6 @@ def _decide(choice: Choice, ladder: list[Form], read: dict[Form, list[object]]) 
         choice.disputed = next(differing, None)
         return True
     best = min(ladder, key=lambda form: read[form].count(None))
-    choice.misfit = texts[read[best].index(None)]
+    unread = [text for text, value in zip(texts, read[best], strict=True) if value is None]
+    choice.misfit = next(filter(is_rounded_id, unread), unread[0])
     return True

@@ -12,7 +12,7 @@ import duckdb
 from kbeval.logs.choosing import Choice, choose
 from kbeval.logs.duck import Duck
 from kbeval.logs.engine import Engine, Frame, Stored
-from kbeval.logs.forms import NO_VALUE, TEXT, Form, Held, Want, listed
+from kbeval.logs.forms import TEXT, Form, Held, Want, listed
 from kbeval.logs.options import Reading
 from kbeval.logs.table import Table, written
 from kbeval.logs.time_forms import UNITS
@@ -122,7 +122,7 @@ def _read(engine: Engine, choice: Choice, form: Form) -> str:
 
 
 def _present(engine: Engine, choice: Choice) -> str:
-    return f"lower(trim({_text(choice)})) NOT IN {listed(engine, NO_VALUE)}"
+    return f"lower(trim({_text(choice)})) NOT IN {listed(engine, choice.no_value)}"
 
 
 def _value(engine: Engine, choice: Choice, strict: bool) -> str:
@@ -196,12 +196,14 @@ def _refuse_unclear(table: Table, choices: Mapping[Use, Choice]) -> None:
 
 def _misfit(table: Table, use: Use, choice: Choice) -> Problem:
     value = (choice.misfit or "").strip()
-    wanted = {"time": "a time", "flag": "yes or no"}.get(use.want, "a number")
+    wanted = {"time": "a time", "flag": "yes or no", "label": "an id"}.get(use.want, "a number")
     place = table.locate(use.column, value)
     message = f"column `{use.column}` holds `{value[:80]}` ({place}), which is not {wanted}"
     if use.want == "time":
         hint = f"Say how with --time-format: a pattern such as %d/%m/%Y, or {join(UNITS, 'or')}."
-    elif use.role and len(choice.examples) <= _FEW_LABELS:
+    elif use.want == "label":
+        hint = "A spreadsheet has rounded long ids, so that several are equal. Export them as text."
+    elif use.role and len(choice.examples) <= _FEW_LABELS and not any(map(str.isdigit, value)):
         labels = sorted(text.strip() for text in choice.examples)
         rarest = min(labels, key=lambda label: (label.lower().startswith("no"), label))
         line = f'column {use.role.name} = ({written(use.column)} = "{rarest}")'

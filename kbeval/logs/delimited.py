@@ -114,19 +114,26 @@ def _fit(rows: list[list[str]]) -> tuple[bool, int, int]:
     return not any(map(_NUMBER.fullmatch, agreeing[0][1:])), len(agreeing), width
 
 
+def _reach(row: list[str]) -> int:
+    """How far its filled cells go."""
+    return max((i for i, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
 def _header_row(rows: list[list[str]]) -> int:
-    """The first row that names most columns. Titles above it fill few cells."""
-    used = max(map(_filled, rows), default=0)
-    width = _usual_width(rows)
-    enough = min(used, width, max(2, used // 2 + 1))
-    full = [i for i, row in enumerate(rows) if _filled(row) >= enough]
-    for i in full[:-1]:
-        # A narrower row is a title only if another row of names follows it.
-        following = rows[full[full.index(i) + 1]]
-        narrower = _filled(rows[i]) < _filled(following) or len(rows[i]) != width
-        if not (narrower and _names_only(following) and not _names_only(rows[full[-1]])):
-            return i
-    return full[0] if full else 0
+    """The first row that is as wide as the data and mostly filled, which a title is not."""
+    filled = {i: row for i, row in enumerate(rows) if _filled(row)}
+    reaches = Counter(map(_reach, filled.values()))
+    usual = max(reaches, key=lambda reach: (reaches[reach], reach), default=0)
+    needed = max(usual, min(2, _usual_width(rows)))
+    first = above = next(iter(filled), 0)
+    for i, row in filled.items():
+        named = _filled(row[1:]) + 1  # an index has no name
+        if _reach(row) >= needed and 2 * named > _reach(row):
+            # Where this is data already, the header is a name short.
+            short = _reach(rows[above]) >= max(2, usual - 1)
+            return above if short and not _names_only(row) else i
+        above = i
+    return first
 
 
 def _names_only(row: list[str]) -> bool:

@@ -102,3 +102,8 @@ def number_forms(values: Iterable[str], decimal: str | None, comma_likely: bool)
 def is_id(text: str) -> bool:
     """Digits that no quantity is written with: a leading zero, or more than a float holds."""
     return re.fullmatch(r"\s*(0\d+|\d{17,})\s*", text) is not None
+
+
+def is_rounded_id(text: str) -> bool:
+    """A long id as a spreadsheet saves it, with its last digits lost."""
+    return re.fullmatch(r"\s*\d[.,]\d+E\+1\d\s*", text) is not None

@@ -56,6 +56,8 @@ class FrameTable(Table):
 
 
 def _column(series: Any) -> Any:
+    if series.dtype.name.startswith("period"):  # Arrow would give its number
+        series = series.dt.to_timestamp()
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # objects of several types

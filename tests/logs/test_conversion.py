@@ -42,6 +42,15 @@ def test_padding_is_not_part_of_a_label(read, column):
     assert read(column("a", " a", "a ", "a\u00a0", " "), x="LABEL").values == [*"aaaa", None]
 
 
+def test_none_is_a_label_among_numbers(read, column):
+    assert read(column("none", 10, 20), arm="LABEL x").values == ["10", "20", "none"]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused(read, column):
+    with pytest.raises(KbevalError, match="rounded long ids"):
+        read(column(7, "1.23457E+15"), x="LABEL")
+
+
 def test_integer_ids_stay_integers(read, column):
     assert read(column("7.0", " 8", "NA"), x="LABEL").values == [7, 8, None]
     for stored in ([7.0, 1e15, None], [Decimal(7), Decimal(10**15), None]):
@@ -91,7 +100,7 @@ def test_times_are_the_same_instant(read, column, text):
 
 def test_stored_times_are_in_utc(read):
     zoned = pd.Timestamp(NOON, tz="UTC").tz_convert("Asia/Tokyo")
-    for value in (zoned, NOON, 1706704200, 1706704200e3):
+    for value in (zoned, NOON, pd.Period(NOON, "min"), 1706704200, 1706704200e3):
         assert read(pd.DataFrame({"x": [value]}), x="TIME").values == [NOON]
 
 

@@ -25,6 +25,8 @@ SAVED = {
     "title": "Weekly export\n\n" + CLEAN,
     "padded title": "Weekly export,,\n,,\n" + CLEAN,
     "title with a comma": "Export, March\n" + CLEAN,
+    "lines about the export": "From:,2024-01-01\nTo:,2024-02-01\n\n" + CLEAN,
+    "unnamed index": FRAME.to_csv(),
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "case and padding": CLEAN.replace("list,position", "List, Position ").replace(",1", ", 1 "),
     "no last line end": CLEAN.rstrip(),
@@ -88,6 +90,13 @@ def test_a_column_that_one_file_lacks_is_noted(read, save):
     log = read([save("n,x\n1,2\n"), save("n,y\n1,3\n", "b.csv")], x="NUMBER")
     assert log.values == [2, None]
     assert "`x` is absent from 1 file" in log.intake.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text", [",x\n0,a\n1,b\n", "Report,March\nv,w,x\nc,d,a\nc,d,b\n", "x\na\nb\n"]
+)
+def test_the_header_of_a_narrow_file(read, save, text):
+    assert read(save(text), x="LABEL").values == ["a", "b"]
 
 
 def test_a_row_may_start_with_a_hash(read, save):
