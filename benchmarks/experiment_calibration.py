@@ -102,7 +102,7 @@ TRIALS = (
     Trial("Two unrelated random walks", "weak", series("both-wandering"), 0.5),
     Trial("60 daily reruns, `--sequential`", "irrelevant", reruns(0), 0.1),
     Trial("Conversion +10%, 5,000 users", "good", once("good", 5_000, effect=0.1), 0.5),
-    Trial("Skewed revenue +60% at 95/5, 50,000 users", "good", once("skewed", 50_000, effect=0.6), 0.5),
+    Trial("Skewed +60% at 95/5, 50,000 users", "good", once("skewed", 50_000, effect=0.6), 0.5),
     Trial("Session rows +12%, 3,000 users", "good", once("more-visits", 3_000), 0.5),
     Trial("Spend +3% with a baseline, 20,000 users", "good", once("baseline", 20_000), 0.5),
 )  # fmt: skip

@@ -19,8 +19,9 @@ from kbeval.testers.series import (
     whole_periods,
 )
 
-# Slow waves are told from a trend by this many of the slowest cosines.
-_COSINES = 8
+_MOST_COSINES = 60
+_WALKS = np.geomspace(0.1, 1e6, 70)  # a walk's power in the first cosine, over the noise's
+_PLAUSIBLE = 1.0  # a deviance of one standard error
 
 
 def trend(
@@ -48,7 +49,7 @@ def trend(
         unit=every,
         summary=f"Over {count(size, every)}, the trend of {name} goes from {figure(start)} to "
         f"{figure(start + rise)}.",
-        cross_checks=tuple(_slow_waves(found, left)),
+        cross_checks=(_wander(found, left),),
         notes=series.notes,
         details={"slope": rise / float(series.steps[-1]), "mean": float(values.mean())},
         charts=(Plot(f"{name} over time", every, name, lines),),
@@ -79,12 +80,20 @@ def _error(weights: Vector, left: Vector, design: Vector) -> float:
     return math.sqrt(spread * (squares + earlier))
 
 
-def _slow_waves(found: Estimate, left: Vector) -> list[CrossCheck]:
-    """Noise from one period to the next can hide a slow wander from the test above."""
+def _wander(found: Estimate, left: Vector) -> CrossCheck:
+    """The error if a random walk hides beneath the noise, where the lag above misses it.
+
+    In the j-th slowest cosine, noise has the same power for every j and a walk has power in
+    proportion to 1 / j². The first cosine is the trend, so the others say how strong a walk may be.
+    """
     size = len(left)
-    if size < 4 * _COSINES:
-        return []
-    waves = np.cos(np.pi * np.outer(np.arange(2, 2 + _COSINES), np.arange(size) + 0.5) / size)
-    power = float(np.mean((waves @ left) ** 2)) * 2 / size
+    speeds = np.arange(2, min(size // 2, _MOST_COSINES) + 2)
+    waves = np.cos(np.pi * np.outer(speeds, np.arange(size) + 0.5) / size)
+    powers = (waves @ left) ** 2 * 2 / size
+    shapes = 1 + _WALKS[:, None] / speeds**2
+    noise = np.maximum((powers / shapes).mean(axis=1), np.finfo(float).tiny)
+    deviance = len(speeds) * np.log(noise) + np.log(shapes).sum(axis=1)
+    strongest = np.flatnonzero(deviance <= deviance.min() + _PLAUSIBLE)[-1]
+    spread = math.sqrt(12 / size * noise[strongest] * (1 + _WALKS[strongest]))
     reason = "The metric wanders slowly, by enough to explain its trend."
-    return [CrossCheck(Estimate(found.value, math.sqrt(12 * power / size), size, _COSINES), reason)]
+    return CrossCheck(Estimate(found.value, spread, size, len(speeds)), reason)

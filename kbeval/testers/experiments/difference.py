@@ -107,6 +107,8 @@ def _summary(
 ) -> str:
     means = [figure(mean) for mean in found.means]
     metric = f"{request.of.label} per {found.per}"
+    if request.between and request.between.type != "text":
+        arms = [f"{request.between.label} = {arm}" for arm in arms]
     if compare == "arms":
         facts = f"{metric} is {means[1]} in {arms[1]} and {means[0]} in {arms[0]}"
     else:
