@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kbeval.model.rules import RuleBase
     from kbeval.model.specs import Amount, Parameter
     from kbeval.model.verdict import Verdict
+    from kbeval.render.html import write_report
     from kbeval.testers.custom import tester
     from kbeval.testers.inference import mean
     from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable
@@ -27,6 +28,7 @@ _HOMES = {
     "model.rules": "RuleBase",
     "model.specs": "Amount Parameter",
     "model.verdict": "Verdict",
+    "render.html": "write_report",
     "testers.custom": "tester",
     "testers.inference": "mean",
     "testers.measurement": "Estimate Measurement Unmeasurable",
@@ -56,6 +58,7 @@ __all__ = [
     "sample",
     "solve",
     "tester",
+    "write_report",
 ]
 
 

@@ -4,23 +4,13 @@ from pathlib import Path
 
 import click
 
-from kbeval.cli.output import format_option, show
-from kbeval.model.errors import error, suggest
+from kbeval.cli.output import show
+from kbeval.cli.simulating import find_world, simulator
 from kbeval.model.simulation import Simulation
 from kbeval.simulate.experiment_worlds import WORLDS
 
 
-class _WithWorlds(click.Command):
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for rules in dict.fromkeys(world.rules for world in WORLDS.values()):
-            with formatter.section(f"Worlds for {rules}"):
-                formatter.write_dl(
-                    [(name, w.description) for name, w in WORLDS.items() if w.rules == rules]
-                )
-
-
-@click.command("experiment", cls=_WithWorlds)
-@click.option("--world", "name", default="good", show_default=True, help="One of those below.")
+@simulator("experiment", WORLDS)
 @click.option(
     "--units", default=40_000, show_default=True, type=click.IntRange(10, 10_000_000), help="Users."
 )
@@ -31,17 +21,6 @@ class _WithWorlds(click.Command):
     type=click.IntRange(2, 10_000),
     help="The length of a ctr_revenue world.",
 )
-@click.option("--seed", default=0, type=click.IntRange(0), help="Another seed gives another log.")
-@click.option(
-    "-o",
-    "--out",
-    default="experiment.csv",
-    show_default=True,
-    type=click.Path(path_type=Path),
-    help="A .csv, .tsv or .parquet file.",
-)
-@click.option("--force", is_flag=True, help="Replace the file if it exists.")
-@format_option
 def command(name: str, units: int, days: int, seed: int, out: Path, force: bool, form: str) -> None:
     """Write the log of an experiment, a holdout or a shop's days.
 
@@ -53,10 +32,7 @@ def command(name: str, units: int, days: int, seed: int, out: Path, force: bool,
     from kbeval.simulate.experiment import simulate
     from kbeval.simulate.writing import check_target, write_log
 
-    if name not in WORLDS:
-        hint = suggest(name, WORLDS, "The worlds are", most=len(WORLDS))
-        raise error("unknown-world", f"there is no world `{name}`", hint=hint)
-    world = WORLDS[name]
+    world = find_world(name, WORLDS)
     check_target(out, force=force)
     table = simulate(world, units, seed, days)
     write_log(table, out, force=force)

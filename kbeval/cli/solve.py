@@ -1,6 +1,5 @@
 """`kbeval solve`."""
 
-import gc
 import sys
 
 import click
@@ -41,15 +40,14 @@ def command(
     """
     from kbeval import api
     from kbeval.logic import solving
+    from kbeval.model.garbage import uncollected
 
     if limit and (every or count):
         raise click.UsageError(f"--limit cannot be used with {'--all' if every else '--count'}.")
     rules = api.load(source)
     # Sets that are to be counted, sorted or explained cannot be streamed.
     if not every or count or cheapest or explain:
-        # The work is bounded, and hunting for cycles among a large base's rules doubles its time.
-        gc.disable()
-        click.get_current_context().call_on_close(gc.enable)
+        click.get_current_context().with_resource(uncollected())  # the work is bounded
         solution = solving.solve(
             rules,
             scenario=scenario,

@@ -117,14 +117,13 @@ def _unmeasured(case: Case, name: str) -> Step | None:
     if not roles:
         return None
     described = [
-        f"`{role}` ({known.description})" if known and known.description else f"`{role}`"
+        f"`{role}`: {known.description}" if known and known.description else f"`{role}`"
         for role in roles
         for known in [case.rules.roles.get(role)]
     ]
-    advice = (
-        f"Bind {join(described, 'or' if len(reading.lacks) == 1 else 'and')}, to measure {name}."
-    )
-    return Step("column", (name,), advice, roles=roles)
+    link = "; or " if len(reading.lacks) == 1 else "; and "
+    action = f"Log and bind a column for {link.join(described)}."
+    return Step("column", (name,), action, f"That would measure {name}.", roles=roles)
 
 
 def _open_statements(case: Case) -> Iterator[Statement]:

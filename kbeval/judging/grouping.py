@@ -38,4 +38,4 @@ def _for_all(steps: Sequence[Step], arms: int) -> Step:
     hardest = max(steps, key=lambda step: step.more or 0)
     if hardest.verdict is None or [step.verdict for step in steps] == [hardest.verdict] * arms:
         return hardest
-    return replace(hardest, verdict=None, outlook="Each arm says what it would give.")
+    return replace(hardest, verdict=None, outlook="The verdict may differ between arms.")

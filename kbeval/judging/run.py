@@ -10,7 +10,6 @@ from kbeval.judging.grouping import across_arms, mark_changes
 from kbeval.judging.measuring import Measurer, Readings
 from kbeval.judging.sharing import share
 from kbeval.logic.elimination import Reasoner
-from kbeval.logic.knowledge import knowledge_of
 from kbeval.logs.log import Log
 from kbeval.logs.opening import open_log
 from kbeval.logs.options import Reading
@@ -64,9 +63,7 @@ def judge(
 
     reasoner = Reasoner(rules)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
-    knowledge = knowledge_of(rules).values()
-    consulted = {name for known in knowledge for name in (*known.narrowed, *known.entangled)}
-    alphas = share(alpha, readings, periods, consulted, sequential)
+    alphas = share(alpha, readings, periods, reasoner.consulted, sequential)
     judged = [
         (part, conclude(Case(rules, reasoner, part.readings, shares, sequential)))
         for part, shares in zip(parts, alphas, strict=True)
@@ -77,13 +74,17 @@ def judge(
         for p, found in judged
         if (p.segment, p.period, p.arm) != (None, None, None)
     ]
+    groups = list(mark_changes(groups))
+    overall = whole[0] if len(whole) == 1 else across_arms(whole, rules.scenarios)
+    if any(group.changed_from for group in groups):  # more of a mixture would settle nothing
+        overall = replace(overall, next=tuple(s for s in overall.next if s.kind != "data"))
     return Verdict(
-        **_items(whole[0] if len(whole) == 1 else across_arms(whole, rules.scenarios)),
+        **_items(overall),
         rules=rules,
         log=intake,
         alpha=alpha,
         sequential=sequential,
-        groups=tuple(mark_changes(groups)),
+        groups=tuple(groups),
     )
 
 

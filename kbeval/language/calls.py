@@ -112,6 +112,9 @@ def _checked(tester: TesterSpec, name: str, value: Amount | str, span: Span | No
     if parameter.kind is Kind.AMOUNT:
         if isinstance(value, str):
             raise _wrong_kind(tester, name, f"`{value}`", span, "Write it like 0.5, -2 or 1%.")
+        if name == "margin" and value.value < 0:
+            hint = "A margin reaches both ways from zero, so it is never negative."
+            raise _wrong_kind(tester, name, f"`{value}`", span, hint)
         return value
     word = str(value)
     if parameter.choices and word not in parameter.choices:

@@ -1,8 +1,6 @@
 """Text to rule base: read and parse the files, resolve their names, apply the overrides."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
@@ -17,6 +15,7 @@ from kbeval.language.problems import Problems
 from kbeval.language.resolving import Resolver
 from kbeval.model.errors import Problem, suggest
 from kbeval.model.formulas import Value
+from kbeval.model.garbage import uncollected
 from kbeval.model.rules import Given, RuleBase
 from kbeval.model.spans import Span
 from kbeval.model.specs import TesterSpec
@@ -36,19 +35,7 @@ class Overrides:
 _NONE = Overrides()
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Parsing makes millions of objects and no cycles. Looking for some doubles its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_uncollected()
+@uncollected()
 def load_rules(
     source: str | Path,
     testers: Mapping[str, TesterSpec],
@@ -71,7 +58,7 @@ def load_rules(
     return rules
 
 
-@_uncollected()
+@uncollected()
 def parse_rules(
     text: str,
     testers: Mapping[str, TesterSpec] = MappingProxyType({}),

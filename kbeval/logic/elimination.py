@@ -20,8 +20,9 @@ class Reasoner:
     @property
     def consulted(self) -> set[str]:
         """The conditions whose evidence could rule a scenario out."""
-        known = self._knowledge.values()
-        return {name for one in known for name in (*one.narrowed, *one.entangled)}
+        conditions = self._rules.conditions
+        unmeasured = {name for name, condition in conditions.items() if not condition.call}
+        return {name for known in self._knowledge.values() for name in known.binding(unmeasured)}
 
     def possible(self, findings: Findings) -> tuple[str, ...]:
         return tuple(name for name, known in self._knowledge.items() if known.admits(findings))

@@ -11,6 +11,7 @@ from kbeval.logic.constraints import (
     Among,
     Constraint,
     Domains,
+    atoms,
     conditions_in,
     conjuncts,
     gate,
@@ -87,6 +88,20 @@ class Knowledge:
             return False
         asked = [Among(n, frozenset(v)) for n, v in findings.items() if n in self.entangled]
         return not asked or self._sat.holds(map(self._sat.literal, asked))
+
+    def binding(self, free: Collection[str]) -> set[str]:
+        """The conditions that are constrained even though the `free` ones may take any value.
+
+        A free condition with a value that satisfies all its mentions, such as an assumption that
+        only guards rules, can take that value and switch those rules off.
+        """
+        easiest = {name: self.domains[name] for name in self.entangled if name in free}
+        for atom in (atom for part in self.composite for atom in atoms(part)):
+            if atom.condition in easiest:
+                easiest[atom.condition] &= atom.values
+        domains = {**self.domains, **{name: values for name, values in easiest.items() if values}}
+        left = (simplify(part, domains) for part in self.composite)
+        return {*self.narrowed, *(name for part in left for name in conditions_in(part))}
 
     @cached_property
     def _sat(self) -> Sat:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from kbeval.model.evidence import Evidence
 from kbeval.model.text import count, join
 from kbeval.model.verdict import Group, Verdict
-from kbeval.render import grid
+from kbeval.render import grid, wording
 
 _MOST_TALLIED = 6
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,24 @@ def notable(verdict: Verdict, groups: Sequence[Group]) -> list[Group]:
         and group.possible != (verdict if above is group else above).possible
     )
     return sorted(unlike, key=urgency(groups))
+
+
+def flag(verdict: Verdict, groups: Sequence[Group]) -> str:
+    """What a reader who stops at the top must not miss."""
+    changed = sorted((g for g in groups if g.changed_from), key=lambda group: group.period or "")
+    if changed:
+        more = f" That is the latest of {len(changed):,} changes." if len(changed) > 1 else ""
+        return f"{tally(groups)} {change(changed[-1])}{more}"
+    unlike = [f"{group.key} is {wording.answer(group)}" for group in notable(verdict, groups)]
+    rest = "; more below." if len(unlike) > _MOST_NAMED else "." if unlike else ""
+    return f"{tally(groups)} {'; '.join(unlike[:_MOST_NAMED])}{rest}".strip()
+
+
+def change(group: Group) -> str:
+    return (
+        f"{lane(group) or 'The verdict'} changed from {group.changed_from} to {group.scenario} "
+        f"in the period that began on {group.period}."
+    )
 
 
 def lane(group: Group) -> str:

@@ -12,7 +12,16 @@ from kbeval.model import text
 from kbeval.model.comparison import Comparison
 from kbeval.model.results import Result
 from kbeval.model.verdict import Verdict
-from kbeval.render import comparison_text, grid, groups, intervals, plots, timelines, views, wording
+from kbeval.render import (
+    comparison_wording,
+    grid,
+    groups,
+    intervals,
+    plots,
+    timelines,
+    views,
+    wording,
+)
 from kbeval.render.room import Room
 
 _MOST_BYTES = 950_000
@@ -58,7 +67,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         styles=Markup(styles.replace("&", _SCOPE)),
-        comparison_text=comparison_text,
+        comparison_wording=comparison_wording,
         grid=grid,
         groups=groups,
         intervals=intervals,

@@ -22,6 +22,10 @@ def wrapped(text: str, indent: str = "", hang: str = "") -> list[str]:
     )
 
 
+def bullets(texts: Iterable[str]) -> list[str]:
+    return [line for text in texts for line in wrapped(f"- {text}", hang="  ")]
+
+
 def section(title: str, body: Iterable[str]) -> Iterator[str]:
     """An indented block under a title; nothing where the block is empty."""
     lines = [f"  {line}" for line in body]

@@ -1,28 +1,30 @@
 """A verdict for the terminal: the answer first, then why, on what, and what to do next."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from kbeval.model.evidence import Evidence
 from kbeval.model.rules import Clash
 from kbeval.model.text import join
 from kbeval.model.verdict import Group, Judgement, Verdict
-from kbeval.render import wording
-from kbeval.render.paragraphs import intake_lines, section, wrapped
+from kbeval.render import groups, wording
+from kbeval.render.paragraphs import bullets, intake_lines, section, wrapped
 
 
 def lines(verdict: Verdict) -> Iterator[str]:
+    split = groups.parts(verdict)
+    sliced = split.segments + split.periods
     yield from wrapped(wording.headline(verdict))
+    if sliced:
+        yield from wrapped(f"That is over the whole log. {groups.flag(verdict, sliced)}")
     for caveat in verdict.rules.caveats:
         yield from wrapped(caveat)
     yield from _reasoning(verdict)
-    for group in verdict.groups:
-        if group.segment is None and group.period is None:
-            yield from section(f"{group.key}: {wording.answer(group)}", _arm(group))
-    sliced = [g for g in verdict.groups if g.segment is not None or g.period is not None]
+    for arm in split.arms:
+        yield from section(f"{arm.key}: {wording.answer(arm)}", _arm(arm))
     yield from section("Groups:", _table(sliced))
     assumed = (wording.assumption(given, verdict.rules) for given in verdict.assumptions)
-    yield from section("Assuming:", _bullets(assumed))
-    yield from section("To decide, do one of:", _bullets(step.advice for step in verdict.next))
+    yield from section("Assuming:", bullets(assumed))
+    yield from section("To decide, do one of:", bullets(step.advice for step in verdict.next))
     yield ""
     for point in verdict.tipping:
         yield from wrapped(wording.tipping(point))
@@ -51,7 +53,7 @@ def _evidence(judgement: Judgement) -> Iterator[str]:
         if not found.measured:
             unmeasured.setdefault(found.reason, []).append(name)
         elif found.guard and len(found.values) > 1:
-            yield from wrapped(f"{name}: no sign of it. {found.summary}", hang="    ")
+            yield from wrapped(f"{name}: not established. {found.summary}", hang="    ")
         else:
             yield wording.finding(name, found)
             figures = f"{wording.numbers(found)}: {wording.basis(found)}"
@@ -82,12 +84,12 @@ def _rules(clash: Clash) -> Iterator[str]:
     return (rule.text + (f"  ({rule.span})" if rule.span else "") for rule in clash.rules)
 
 
-def _table(groups: Sequence[Group]) -> Iterator[str]:
-    if not groups:
+def _table(sliced: Sequence[Group]) -> Iterator[str]:
+    if not sliced:
         return
-    names = [n for n in groups[0].conditions if any(g.conditions[n].measured for g in groups)]
+    names = [n for n in sliced[0].conditions if any(g.conditions[n].measured for g in sliced)]
     rows = [["", "rows", "verdict", *names, ""]]
-    for group in groups:
+    for group in sliced:
         cells = [_cell(group.conditions[name]) for name in names]
         change = f"changed from {group.changed_from}" if group.changed_from else ""
         rows.append([group.key, f"{group.rows:,}", wording.answer(group), *cells, change])
@@ -98,7 +100,3 @@ def _table(groups: Sequence[Group]) -> Iterator[str]:
 
 def _cell(found: Evidence) -> str:
     return wording.numbers(found) if found.measured else "can't be measured"
-
-
-def _bullets(texts: Iterable[str]) -> Iterator[str]:
-    return (line for text in texts for line in wrapped(f"- {text}", hang="  "))

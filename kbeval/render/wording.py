@@ -25,10 +25,12 @@ def headline(verdict: Verdict) -> str:
     if verdict.scenario:
         meaning = verdict.rules.meanings.get(verdict.scenario, "")
         return f"Decided: {verdict.scenario}. {sentence(meaning)}".strip()
-    out = [name for name in verdict.rules.scenarios if name not in verdict.possible]
-    rest = f"{join(out) or 'nothing'} {'are' if len(out) > 1 else 'is'} ruled out"
     if not verdict.conditions and any(group.scenario for group in verdict.groups):
-        return "The arms differ: each has its own verdict below."
+        return "The arms differ. Each has its own verdict."
+    out = [name for name in verdict.rules.scenarios if name not in verdict.possible]
+    if not out:
+        return f"Undecided: this log can't tell {join(verdict.possible)} apart."
+    rest = f"{join(out)} {'are' if len(out) > 1 else 'is'} ruled out"
     return f"{sentence(answer(verdict))} {sentence(rest)}"
 
 

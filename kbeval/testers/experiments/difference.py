@@ -123,7 +123,7 @@ def _summary(
         )
     effect = figure(found.effect.value, signed=True)
     relative = f" ({found.effect.value / abs(found.reference):+.1%})" if found.reference else ""
-    return f"Design {design}: {facts}, a difference of {effect}{relative}."
+    return f"{facts}, a difference of {effect}{relative}. Design {design}."
 
 
 def _charts(

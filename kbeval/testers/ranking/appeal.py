@@ -17,13 +17,13 @@ from kbeval.model.text import join
 from kbeval.testers.measurement import CrossCheck, Doubt, Estimate, Measurement, Unmeasurable
 from kbeval.testers.ranking.choice import Fit, attention, fit
 from kbeval.testers.ranking.columns import Columns, describe
-from kbeval.testers.ranking.curves import against_twice_as_deep, outcome_curve, score_curve
-from kbeval.testers.ranking.lists import Lists
+from kbeval.testers.ranking.curves import first_over_second, outcome_curve, score_curve
+from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.ranking.scores import Scores, cross_fit
 from kbeval.testers.ranking.shown import CUT_SHORT, Shown, read
 from kbeval.testers.ranking.slopes import slope_on_height
 from kbeval.testers.ranking.surfaces import steepness, stratify
-from kbeval.testers.sampling import Floats
+from kbeval.testers.sampling import Codes, Floats
 
 # With less, a weak ranker's estimate shrinks to zero along with its interval.
 _LISTS_FOR_NONE, _EVENTS_FOR_NONE = 1_500, 400
@@ -81,9 +81,9 @@ def appeal_order(
         CrossCheck(_slope(found, lists.take(beside), both[beside], estimate.units), _SELECTED),
         CrossCheck(_without_noise(estimate, scores.reliability), _UNLEARNED),
     ]
-    if columns.settled and scores.order.shape[1]:
-        by_order = _slope(_regress(lists, scores.order), lists, scores.order, estimate.units)
-        checks.append(CrossCheck(by_order, _SETTLED))
+    if columns.settled and columns.item is not None and scores.order.shape[1]:
+        by_order = _by_order_alone(lists, scores.order, columns.item, estimate.units)
+        checks += [CrossCheck(other, _SETTLED) for other in by_order]
 
     appeal = both @ found.slopes[: both.shape[1]]
     split = (f"Position bias was estimated separately by {join(surfaces)}.",) if surfaces else ()
@@ -92,8 +92,8 @@ def appeal_order(
         margin.value,
         unit=shown.unit,
         summary=(
-            f"Position aside, an item is {against_twice_as_deep(estimate.value)} appealing than "
-            "the one twice as far down."
+            f"Position aside, the item in slot 1 is about {first_over_second(estimate.value)} as "
+            "appealing as the one in slot 2."
         ),
         cross_checks=tuple(checks),
         doubts=_doubts(shown, lists, columns, scores),
@@ -136,6 +136,20 @@ def _slope(found: Fit, lists: Lists, scores: Floats, units: int) -> Estimate:
     slopes, influence = slope_on_height(lists, scores, clusters)
     estimate = found.estimate(slopes, also=influence @ found.slopes[: len(slopes)])
     return replace(estimate, units=units)
+
+
+def _by_order_alone(lists: Lists, order: Floats, items: Codes, units: int) -> list[Estimate]:
+    """From the ranker's score alone, with errors by user and then by item and slot.
+
+    Where the same item fills the same slot again and again, more lists only repeat one comparison.
+    """
+    found = _regress(lists, order)
+    placing = dense(items[lists.row] * (lists.band.max() + 1) + lists.band)
+    rows = replace(found.lists, cluster=placing if lists.pooled else placing[lists.in_event_list])
+    return [
+        _slope(found, lists, order, units),
+        _slope(replace(found, lists=rows), replace(lists, cluster=placing), order, units),
+    ]
 
 
 def _without_noise(estimate: Estimate, reliability: float) -> Estimate:

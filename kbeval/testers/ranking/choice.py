@@ -66,8 +66,7 @@ class Fit:
         wanted = np.pad(weights, (0, len(self.coefficients) - len(weights)))
         direction = np.linalg.solve(self.information, wanted)
         leverage = _combine(self.terms, self.cells, direction)
-        if lists.pooled:
-            leverage -= leverage @ self.expected / self.expected.sum()
+        leverage -= _list_means(lists, leverage, self.expected)
         influence = lists.by_cluster(self.residual * leverage, 0 if also is None else len(also))
         clusters = int(np.count_nonzero(np.bincount(lists.cluster)))
         # Each fitted coefficient takes a little out of the residuals.
@@ -124,6 +123,12 @@ def _starting_effects(lists: Lists, cells: Codes, known: bool) -> Floats:
     return np.log((taken + 0.1) / (even + 0.1))
 
 
+def _list_means(lists: Lists, values: Floats, weights: Floats) -> Floats:
+    if lists.pooled:
+        return np.full(len(lists), np.average(values, weights=weights))
+    return lists.spread(lists.sums(values * weights) / lists.sums(weights))
+
+
 def _combine(design: Floats, cells: Codes | None, coefficients: Floats) -> Floats:
     terms = design.shape[1]
     total: Floats = design @ coefficients[:terms]
@@ -140,7 +145,7 @@ def _information(lists: Lists, design: Floats, cells: Codes | None, expected: Fl
     if cells is None:
         return among_terms
     count = int(cells.max()) + 1
-    among_cells = np.diag(np.bincount(cells, expected))
+    among_cells = np.diag(np.bincount(cells, expected)).astype(float)
     across = np.array([np.bincount(cells, column, count) for column in weighted.T]).reshape(
         -1, count
     )

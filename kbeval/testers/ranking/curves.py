@@ -3,6 +3,7 @@
 import numpy as np
 
 from kbeval.model.charts import Series
+from kbeval.model.text import figure
 from kbeval.testers.ranking.choice import attention, fit
 from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.sampling import Floats
@@ -31,11 +32,9 @@ def score_curve(lists: Lists, score: Floats, name: str) -> Series:
     return Series(name, tuple(_slots(lists).tolist()), tuple(np.exp(mean - mean[0]).tolist()))
 
 
-def against_twice_as_deep(slope: float) -> str:
-    """A slope on -ln position as "41% more": what it makes of halving the position."""
-    change = 2 ** min(slope, 30) - 1
-    size = f"{abs(change):,.0%}" if abs(change) >= 0.095 else f"{abs(change):.1%}"
-    return f"{size} {'more' if change >= 0 else 'less'}"
+def first_over_second(slope: float) -> str:
+    """A slope on -ln position as "1.41 times": what it makes of slot 1 against slot 2."""
+    return f"{figure(2 ** min(slope, 30))} times"
 
 
 def _slots(lists: Lists) -> Floats:

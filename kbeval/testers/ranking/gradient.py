@@ -9,7 +9,7 @@ from kbeval.model.charts import Plot
 from kbeval.model.specs import Amount
 from kbeval.testers.measurement import Measurement, Unmeasurable
 from kbeval.testers.ranking.choice import fit
-from kbeval.testers.ranking.curves import against_twice_as_deep, outcome_curve
+from kbeval.testers.ranking.curves import first_over_second, outcome_curve
 from kbeval.testers.ranking.lists import Lists
 from kbeval.testers.ranking.shown import CUT_SHORT, read
 
@@ -46,8 +46,8 @@ def rank_gradient(
         margin.value,
         unit=shown.unit,
         summary=(
-            f"A slot gets {against_twice_as_deep(estimate.value)} of the outcome than the one "
-            "twice as far down, from attention and appeal together."
+            f"Slot 1 gets about {first_over_second(estimate.value)} the outcome of slot 2, from "
+            "attention and appeal together."
         ),
         notes=(few,) if lists.events < _FEW_EVENTS else (),
         charts=(Plot("Outcome by position", "Position", "Rate, top slot = 1", (curve,)),),

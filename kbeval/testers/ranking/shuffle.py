@@ -11,7 +11,7 @@ from kbeval.model.text import join
 from kbeval.testers.measurement import Doubt, Measurement, Unmeasurable
 from kbeval.testers.ranking.choice import fit
 from kbeval.testers.ranking.columns import Columns, describe
-from kbeval.testers.ranking.curves import against_twice_as_deep, outcome_curve
+from kbeval.testers.ranking.curves import first_over_second, outcome_curve
 from kbeval.testers.ranking.learning import Height, learn
 from kbeval.testers.ranking.lists import Lists
 from kbeval.testers.ranking.shown import read
@@ -60,16 +60,13 @@ def beats_shuffle(
         doubts.append(
             Doubt("towards zero", "So the slice can show a difference, but not its absence.")
         )
-    lead = against_twice_as_deep(estimate.value)
+    lead = first_over_second(estimate.value)
     bias = outcome_curve(random, "Shuffled lists: position bias alone")
     return Measurement(
         replace(estimate, units=shown.units(lists)),
         margin.value,
         unit=shown.unit,
-        summary=(
-            f"A slot's lead over the one twice as far down is {lead} in ranked lists than in "
-            "shuffled ones."
-        ),
+        summary=f"Slot 1's lead over slot 2 is {lead} as large in ranked lists as when shuffled.",
         doubts=tuple(doubts),
         notes=(*notes, _bias_sentence(bias.x, bias.y)),
         details={
