@@ -3,11 +3,11 @@
 import os
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from kbeval.model.comparison import Comparison
-from kbeval.model.errors import KbevalError, error
+from kbeval.model.errors import error
 from kbeval.model.results import Result
+from kbeval.model.saving import replacing, scratch_folder, writing
 from kbeval.model.verdict import Verdict
 from kbeval.render.page import render
 
@@ -27,13 +27,11 @@ def check_report_path(path: str | Path) -> None:
     if not os.path.isdir(folder):
         message = f"there is no folder `{path.parent}` for the report"
         raise error("missing-folder", message, hint="Create it, or choose another.")
-    try:
+    with writing(path):
         if _taken(path):
             message = f"`{path}` already exists, and is not a kbeval report"
             raise error("file-exists", message, hint="Choose another name.")
-        TemporaryDirectory(dir=folder, prefix=".kbeval-").cleanup()
-    except OSError as cause:
-        raise _cannot_write(path, cause) from cause
+        scratch_folder(folder).cleanup()
 
 
 def write_report(result: Verdict | Comparison, path: str | Path) -> None:
@@ -41,15 +39,10 @@ def write_report(result: Verdict | Comparison, path: str | Path) -> None:
     page = _OPENING + render(result, whole=True).encode()
     check_report_path(path)
     target = Path(path).expanduser().resolve()  # a link to the latest report stays a link
-    try:
-        with TemporaryDirectory(dir=target.parent, prefix=".kbeval-") as folder:
-            draft = Path(folder) / "report"
-            draft.write_bytes(page)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as cause:
-        raise _cannot_write(path, cause) from cause
+    with writing(path), replacing(target) as draft:
+        draft.write_bytes(page)
+        if target.exists():
+            shutil.copymode(target, draft)
 
 
 def fragment(result: Result) -> str:
@@ -66,7 +59,3 @@ def _taken(path: Path) -> bool:
         return True
     with path.open("rb") as file:
         return file.read(len(_OPENING)) != _OPENING
-
-
-def _cannot_write(path: str | Path, cause: OSError) -> KbevalError:
-    return error("cannot-write", f"cannot write `{path}`: {cause.strerror or cause}")

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 from pyarrow import csv, parquet
 
 from kbeval.model.errors import error
+from kbeval.model.saving import replacing, writing
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (*_DELIMITERS, ".parquet")
@@ -20,7 +20,7 @@ def check_target(path: Path, *, force: bool = False) -> None:
     if path.suffix.lower() not in SUFFIXES:
         hint = f"End its name with one of {', '.join(SUFFIXES)}."
         raise error("unknown-format", f"cannot tell which format `{path}` should have", hint=hint)
-    if os.path.lexists(path) and not force:
+    if _exists(path) and not force:
         hint = "Choose another name, or pass --force to replace it."
         raise error("file-exists", f"`{path}` already exists", hint=hint)
 
@@ -28,23 +28,24 @@ def check_target(path: Path, *, force: bool = False) -> None:
 def write_log(table: pa.Table, path: Path, *, force: bool = False) -> None:
     """Write in the format that the suffix names. The file appears whole or not at all."""
     check_target(path, force=force)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent, prefix=".kbeval-") as folder:
-            draft = Path(folder) / "log"
+    target = Path(os.path.expanduser(path))
+    with writing(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(target) as draft:
             if delimiter := _DELIMITERS.get(path.suffix.lower()):
                 options = csv.WriteOptions(delimiter=delimiter, quoting_header="none")
                 csv.write_csv(table, draft, options)
             else:
                 parquet.write_table(table, draft)
-            draft.replace(path)
-    except OSError as cause:
-        raise error("cannot-write", f"cannot write `{path}`: {cause.strerror or cause}") from cause
 
 
 def new_file_writer(path: Path) -> Callable[[pa.Table], None]:
     """Checks the path now and writes later. It can't be forced, since the path may be an input."""
-    if os.path.lexists(path):
+    if _exists(path):
         raise error("file-exists", f"`{path}` already exists", hint="Export to another name.")
     check_target(path)
     return partial(write_log, path=path)
+
+
+def _exists(path: Path) -> bool:
+    return os.path.lexists(os.path.expanduser(path))
