@@ -99,15 +99,3 @@ def atoms(constraint: Constraint) -> Iterator[Among]:
 
 def conditions_in(constraint: Constraint) -> list[str]:
     return list(dict.fromkeys(atom.condition for atom in atoms(constraint)))
-
-
-def leaves(formula: Formula) -> Iterator[Statement | Scenario]:
-    waiting = [formula]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, Statement | Scenario):
-            yield part
-        elif isinstance(part, Not):
-            waiting.append(part.operand)
-        else:
-            waiting += reversed(part.operands)

@@ -15,14 +15,13 @@ from kbeval.logic.constraints import (
     conditions_in,
     conjuncts,
     gate,
-    leaves,
     negate,
     simplify,
     specialise,
 )
 from kbeval.logic.groups import linked
 from kbeval.logic.sat import Sat
-from kbeval.model.formulas import Scenario, Statement, Value
+from kbeval.model.formulas import Scenario, Statement, Value, leaves
 from kbeval.model.rules import RuleBase
 
 Findings = Mapping[str, Collection[Value]]

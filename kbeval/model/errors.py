@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from kbeval.model.spans import Span
-from kbeval.model.text import printable
+from kbeval.model.text import printable, shortened
 
 _QUOTED_WIDTH = 160
 
@@ -57,8 +57,7 @@ def suggest(name: str, known: Iterable[str], listed_as: str, most: int = 12) -> 
     options = list(known)
     match = nearest(name, options)
     guess = f"did you mean `{match}`? " if match else ""
-    more = f" and {len(options) - most:,} more" if len(options) > most else ""
-    listing = f"{listed_as} {', '.join(options[:most])}{more}." if options else ""
+    listing = f"{listed_as} {shortened(options, most)}." if options else ""
     return (guess + listing).strip()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 Value = bool | str
@@ -43,3 +44,20 @@ class Or:
 
 
 Formula = Statement | Scenario | Not | And | Or
+
+
+def leaves(formula: Formula) -> Iterator[Statement | Scenario]:
+    waiting = [formula]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Statement | Scenario):
+            yield part
+        elif isinstance(part, Not):
+            waiting.append(part.operand)
+        else:
+            waiting += reversed(part.operands)
+
+
+def as_word(value: Value) -> str:
+    """As a `.kb` file has it: `true`, not `True`."""
+    return value if isinstance(value, str) else str(value).lower()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 from kbeval.model.errors import error
-from kbeval.model.text import join
+from kbeval.model.text import join, shortened
 
 
 class Origin(IntEnum):
@@ -48,5 +48,4 @@ def classify(
 
 def _some(labels: Iterable[str]) -> str:
     quoted = [f"`{label}`" for label in sorted(labels)]
-    more = [f"{len(quoted) - _QUOTED:,} more"] if len(quoted) > _QUOTED else []
-    return join(quoted[:_QUOTED] + more)
+    return shortened(quoted, _QUOTED) if len(quoted) > _QUOTED else join(quoted)

@@ -1,7 +1,7 @@
 """Small pieces of wording that messages and reports share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control codes and direction overrides, with which a name could redraw a terminal.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -16,6 +16,12 @@ def join(words: Iterable[str], last: str = "and") -> str:
     """Join as "a, b and c"."""
     items = list(words)
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def shortened(names: Sequence[str], most: int) -> str:
+    """List as "a, b and 3 more"."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def count(number: float, noun: str) -> str:

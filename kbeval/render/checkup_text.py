@@ -7,7 +7,7 @@ from kbeval.model.errors import Problem
 from kbeval.model.findings import Checkup, Finding
 from kbeval.model.formulas import Statement
 from kbeval.model.text import count
-from kbeval.render.solution_text import cited
+from kbeval.render.citing import cited
 
 MOST_OF_A_KIND = 20
 

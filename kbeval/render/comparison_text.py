@@ -1,11 +1,11 @@
 """What `compare` prints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from kbeval.model.comparison import Comparison
 from kbeval.model.text import count, join
 from kbeval.render import comparison_wording as said
-from kbeval.render.paragraphs import bullets, intake_lines, section, wrapped
+from kbeval.render.paragraphs import bullets, intake_lines, section, table, wrapped
 
 
 def lines(result: Comparison) -> Iterator[str]:
@@ -30,7 +30,7 @@ def _hit_rates(result: Comparison) -> Iterator[str]:
         ]
         for score in result.models
     ]
-    yield from _table(["model", *measures, "gap to leader"], rows)
+    yield from table([["model", *measures, "gap to leader"], *rows], figures=True)
     yield ""
     for measure in measures:
         how = said.HOW[result.correction] if measure == "corrected" else ""
@@ -53,7 +53,7 @@ def _learned(result: Comparison) -> Iterator[str]:
         if None not in shares
     }
     names = [said.name(score) for score in result.models]
-    return _table(["model", *known], list(zip(names, *known.values(), strict=True)))
+    return table([["model", *known], *zip(names, *known.values(), strict=True)], figures=True)
 
 
 def _log(result: Comparison) -> Iterator[str]:
@@ -63,10 +63,3 @@ def _log(result: Comparison) -> Iterator[str]:
     for file in result.files.values():
         remarks = [f"left out {count(rows, 'row')}: {why}" for why, rows in file.left_out.items()]
         yield from bullets([f"{join(file.sources)}: {note}" for note in (*remarks, *file.notes)])
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for name, *cells in (header, *rows):
-        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        yield "  ".join([name.ljust(widths[0]), *figures]).rstrip()

@@ -1,10 +1,10 @@
 """Layout that the text views share."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from kbeval.model.intake import Intake
-from kbeval.model.text import count
+from kbeval.model.text import count, shortened
 from kbeval.render import wording
 
 # Fixed, so that the output does not depend on the terminal.
@@ -33,6 +33,14 @@ def section(title: str, body: Iterable[str]) -> Iterator[str]:
         yield from ("", title, *lines)
 
 
+def table(rows: Sequence[Sequence[str]], *, figures: bool = False) -> Iterator[str]:
+    """Aligned columns. With `figures`, all but the first are set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pad = str.rjust if figures else str.ljust
+    for name, *cells in rows:
+        yield "  ".join([name.ljust(widths[0]), *map(pad, cells, widths[1:])]).rstrip()
+
+
 def intake_lines(log: Intake) -> Iterator[str]:
     yield from wrapped(wording.rows_read(log))
     for why, rows in log.left_out.items():
@@ -41,4 +49,4 @@ def intake_lines(log: Intake) -> Iterator[str]:
         yield from wrapped(note, "  ", "  ")
     for role, columns in log.roles.items():
         if columns:
-            yield from wrapped(f"{role} = {wording.shortened(columns, 40)}", "  ", "    ")
+            yield from wrapped(f"{role} = {shortened(columns, 40)}", "  ", "    ")

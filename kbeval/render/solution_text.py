@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from kbeval.model.rules import Clash
 from kbeval.model.solution import Answer, Family, Reason, Solution
 from kbeval.model.text import count, join
+from kbeval.render.citing import cited
 
 EMPTY_SET = "(nothing to measure: no other scenario can hold)"
 
@@ -26,13 +26,6 @@ def lines(solution: Solution) -> Iterator[str]:
             yield "Counting was cut short. --scenario and --max-size narrow it."
         else:
             yield "For more, use --limit N, --all or --count."
-
-
-def cited(clash: Clash) -> Iterator[str]:
-    """A line for each rule and assumption, with its place."""
-    said = [(rule.text, rule.span) for rule in clash.rules]
-    said += [(f"given {given}", given.span) for given in clash.givens]
-    return (f"{text}  ({span})" if span else text for text, span in said)
 
 
 def _headline(solution: Solution, answer: Answer) -> str:

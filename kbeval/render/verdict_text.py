@@ -1,13 +1,15 @@
 """A verdict for the terminal: the answer first, then why, on what, and what to do next."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kbeval.model.evidence import Evidence
 from kbeval.model.rules import Clash
 from kbeval.model.text import join
 from kbeval.model.verdict import Group, Judgement, Verdict
-from kbeval.render import groups, wording
-from kbeval.render.paragraphs import bullets, intake_lines, section, wrapped
+from kbeval.render import grid, groups, wording
+from kbeval.render.citing import cited
+from kbeval.render.paragraphs import bullets, intake_lines, section, table, wrapped
 
 
 def lines(verdict: Verdict) -> Iterator[str]:
@@ -52,7 +54,7 @@ def _evidence(judgement: Judgement) -> Iterator[str]:
     for name, found in judgement.conditions.items():
         if not found.measured:
             unmeasured.setdefault(found.reason, []).append(name)
-        elif found.guard and len(found.values) > 1:
+        elif grid.passed(found):
             yield from wrapped(f"{name}: not established. {found.summary}", hang="    ")
         else:
             yield wording.finding(name, found)
@@ -68,20 +70,14 @@ def _eliminations(judgement: Judgement) -> Iterator[str]:
         findings = [wording.finding(name, judgement.conditions[name]) for name in clash.findings]
         causes = findings + [f"you assume {given}" for given in clash.givens]
         yield from wrapped(f"{scenario}, because {join(causes) or 'its rules clash'}", hang="  ")
-        yield from (f"    {line}" for line in _rules(clash))
+        yield from (f"    {line}" for line in cited(replace(clash, givens=())))
 
 
 def _clash(clash: Clash, judgement: Judgement) -> Iterator[str]:
-    yield from _rules(clash)
-    for given in clash.givens:
-        yield f"given {given}" + (f"  ({given.span})" if given.span else "")
+    yield from cited(clash)
     for name in clash.findings:
         found = judgement.conditions.get(name)
         yield f"the log: {wording.finding(name, found) if found else name}"
-
-
-def _rules(clash: Clash) -> Iterator[str]:
-    return (rule.text + (f"  ({rule.span})" if rule.span else "") for rule in clash.rules)
 
 
 def _table(sliced: Sequence[Group]) -> Iterator[str]:
@@ -93,9 +89,7 @@ def _table(sliced: Sequence[Group]) -> Iterator[str]:
         cells = [_cell(group.conditions[name]) for name in names]
         change = f"changed from {group.changed_from}" if group.changed_from else ""
         rows.append([group.key, f"{group.rows:,}", wording.answer(group), *cells, change])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+    yield from table(rows)
 
 
 def _cell(found: Evidence) -> str:

@@ -1,13 +1,13 @@
 """The sentences of a verdict, shared by the text and the HTML views."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from kbeval.model.evidence import Evidence
-from kbeval.model.formulas import Value
+from kbeval.model.formulas import Value, as_word
 from kbeval.model.intake import Intake
 from kbeval.model.rules import Given, RuleBase
-from kbeval.model.text import count, figure, join
+from kbeval.model.text import count, figure, join, shortened
 from kbeval.model.verdict import Judgement, Tipping, Verdict
 
 
@@ -39,7 +39,7 @@ def sentence(text: str) -> str:
 
 
 def values(possible: Iterable[Value]) -> str:
-    return join((str(v).lower() if isinstance(v, bool) else v for v in possible), "or")
+    return join(map(as_word, possible), "or")
 
 
 def finding(name: str, evidence: Evidence) -> str:
@@ -63,12 +63,13 @@ def basis(evidence: Evidence) -> str:
     """What the interval is, and what it is held against."""
     digits = max(1, 1 - math.floor(math.log10(100 * (evidence.alpha or 1))))
     level = f"{100 * (1 - (evidence.alpha or 0)):.{digits}f}".rstrip("0").rstrip(".")
-    margin = (
-        f"{evidence.margin or 0:,.3g}"
-        if (evidence.margin or 0) < 100
-        else figure(evidence.margin or 0)
-    )
+    margin = _margin(evidence.margin or 0)
     return f"{level}% interval from {count(evidence.units, evidence.unit)}, margin {margin}"
+
+
+def _margin(size: float) -> str:
+    """As it would be typed: with no trailing zeros, and in full when it is large."""
+    return f"{size:.3g}" if size < 100 else figure(size)
 
 
 def assumption(given: Given, rules: RuleBase) -> str:
@@ -81,7 +82,7 @@ def tipping(point: Tipping) -> str:
     side = "above" if point.changes_at >= point.margin else "below"
     return (
         f"The verdict would change with a margin {side} {figure(point.changes_at)} "
-        f"for {point.condition}; it is {point.margin:,.3g} now."
+        f"for {point.condition}; it is {_margin(point.margin)} now."
     )
 
 
@@ -100,8 +101,3 @@ def promise(verdict: Verdict) -> str:
 def rows_read(log: Intake) -> str:
     sources = shortened(log.sources, 3)
     return f"Read {count(log.rows_read, 'row')} from {sources}, and used {log.rows_used:,}."
-
-
-def shortened(names: Sequence[str], most: int) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

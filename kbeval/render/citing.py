@@ -1,0 +1,12 @@
+"""The rules behind a finding, quoted. Light, since `solve` and `check` print them too."""
+
+from collections.abc import Iterator
+
+from kbeval.model.rules import Clash
+
+
+def cited(clash: Clash) -> Iterator[str]:
+    """A line for each rule and assumption, with its place."""
+    said = [(rule.text, rule.span) for rule in clash.rules]
+    said += [(f"given {given}", given.span) for given in clash.givens]
+    return (f"{text}  ({span})" if span else text for text, span in said)
