@@ -43,7 +43,7 @@ def compare(
     own_names = [*([] if shown is None else [live_name]), *(name for name, _ in own)]
     choices.check_names(built_in, own_names)
 
-    sources = None if ignore_source else (link_sources, list_sources)
+    sources = None if ignore_source else (_labels(link_sources), _labels(list_sources))
     stream = read_stream(clicks, columns or {}, sources, reading)
     period, split_at = training_period(stream.clicks, test_share, split)
     counts = remarks.counted(stream, period)
@@ -92,6 +92,11 @@ def compare(
         cautions=tuple(remarks.cautions(exposure, standings)),
         notes=tuple(notes),
     )
+
+
+def _labels(given: Sequence[str]) -> Sequence[str]:
+    """One label on its own is not a list of its letters."""
+    return [given] if isinstance(given, str) else given
 
 
 def _check_numbers(top: int, test_share: float, alpha: float) -> None:

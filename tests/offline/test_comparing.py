@@ -206,3 +206,13 @@ def test_yoochoose(shared_data):
     assert result.counts.sessions == 17_794
     assert "repeats of the current item (26%" in result.notes[0]
     assert rates(result, "MC")["all"] > 5 * rates(result, "TotalTP")["all"]
+
+
+def test_one_source_label_needs_no_list():
+    clicks = log("abc", "bca", "abc", "cab", source=["home", "promo", "home"] * 4)
+    alone, listed = (
+        compare(clicks, models="MC", split=SPLIT, link_sources=given)
+        for given in ("promo", ["promo"])
+    )
+    assert alone.shares.link == 0.5
+    assert alone.to_dict() == listed.to_dict()
