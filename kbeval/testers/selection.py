@@ -84,6 +84,7 @@ def _rows(log: Log, frame: Frame, most: int) -> Frame:
 def _evenly_spread(counts: np.ndarray[Any, Any]) -> bool:
     """Rows that share a key share a bucket: the variance is the mean times the size of a lump."""
     every = np.pad(counts.astype(np.int64), (0, _BUCKETS - len(counts)))
+    # Sorted, so that the rounding does not depend on the order in which the engine gave them.
     return bool(np.sort(every).var() < 1.06 * every.mean())
 
 
