@@ -83,3 +83,8 @@ class Engine(ABC):
 
     def count(self, frame: Frame) -> int:
         return int(self.row(frame.select(n=nw.len()))["n"])
+
+
+def distinct(frame: Frame) -> Frame:
+    """Narwhals' `unique` is a window query on DuckDB, which costs several times as much."""
+    return frame.group_by(frame.columns).agg(_rows=nw.len()).drop("_rows")

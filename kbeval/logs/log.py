@@ -11,7 +11,7 @@ from unicodedata import normalize
 import narwhals as nw
 
 from kbeval.logs.draws import with_draw
-from kbeval.logs.engine import Arrays, Engine, Frame
+from kbeval.logs.engine import Arrays, Engine, Frame, distinct
 from kbeval.logs.field import Field
 from kbeval.model.errors import error
 from kbeval.model.intake import Intake
@@ -60,8 +60,8 @@ class Log:
     def labels(self, field: Field) -> dict[str, nw.Expr]:
         """Each value of a field that has a few, as text and in order, with its filter."""
         if ("labels", field) not in self.cache:
-            distinct = self.frame.select(field.col).drop_nulls().unique().head(MOST_LABELS + 1)
-            values = sorted(self.collect(distinct)[field.name].tolist())
+            found = distinct(self.frame.select(field.col)).drop_nulls().head(MOST_LABELS + 1)
+            values = sorted(self.collect(found)[field.name].tolist())
             if len(values) > MOST_LABELS:
                 message = f"`{field.label}` has more than {MOST_LABELS} different values"
                 raise error("too-many-labels", message, hint="Bind a column that names a few.")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import narwhals as nw
 
 from kbeval.logs.draws import with_draw
-from kbeval.logs.engine import Engine, Frame
+from kbeval.logs.engine import Engine, Frame, distinct
 from kbeval.logs.screening import Screened
 from kbeval.logs.table import SOURCE_FILE, Table
 from kbeval.model.roles import Kind
@@ -50,9 +50,9 @@ def _drop_slot_repeats(engine: Engine, log: Screened, list_: str, position: str)
     sizes = slots.group_by(list_, position).agg(_rows=nw.len())
     if not engine.count(sizes.filter(nw.col("_rows") > 1)):
         return
-    log.frame = engine.store(log.frame.unique())
+    log.frame = engine.store(distinct(log.frame))
     log.rows = engine.count(log.frame)
-    if shared := log.rows - engine.count(log.frame.select(list_, position).unique()):
+    if shared := log.rows - engine.count(distinct(log.frame.select(list_, position))):
         log.notes.append(
             f"In {count(shared, 'row')}, a list and position hold another row that differs."
             " Check that `list` names one showing of a list."

@@ -142,7 +142,7 @@ def start_spark(frame: Any, master: str | None, duck: Duck) -> Iterator[Spark]:
         try:
             session = frame.sparkSession if frame is not None else SparkSession.getActiveSession()
             if session is None:
-                session = _builder(SparkSession.builder, master or "local[*]", duck).getOrCreate()
+                session = _own_session(SparkSession.builder, master or "local[*]", duck, cleanup)
                 cleanup.callback(session.stop)
                 session.sparkContext.setLogLevel("OFF")  # a failure is reported once, below
             elif master not in (None, session.conf.get("spark.master")):
@@ -165,7 +165,7 @@ def _configure(settings: Any, cleanup: ExitStack) -> None:
         settings.set(key, value)
 
 
-def _builder(builder: Any, master: str, duck: Duck) -> Any:
+def _own_session(builder: Any, master: str, duck: Duck, cleanup: ExitStack) -> Any:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=home and os.path.join(home, "bin")):
         hint = "Install Java 17 or later, and put it on PATH or set JAVA_HOME."
@@ -178,4 +178,7 @@ def _builder(builder: Any, master: str, duck: Duck) -> Any:
     }
     if master.startswith("local"):  # nothing listens beyond this machine
         settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
-    return builder.master(master).appName("kbeval").config(map=settings)
+        if "SPARK_LOCAL_IP" not in os.environ:
+            os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+            cleanup.callback(os.environ.pop, "SPARK_LOCAL_IP")
+    return builder.master(master).appName("kbeval").config(map=settings).getOrCreate()

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 import narwhals as nw
 
-from kbeval.logs.engine import Engine, Frame
+from kbeval.logs.engine import Engine, Frame, distinct
 from kbeval.model.errors import error, suggest
 from kbeval.model.expressions import Constant
 
@@ -45,7 +45,7 @@ def check_words(engine: Engine, frame: Frame, words: list[Word]) -> list[str]:
 
 
 def _distinct(engine: Engine, texts: Frame, most: int) -> list[str]:
-    return list(engine.collect(texts.unique().sort("value").head(most))["value"])
+    return list(engine.collect(distinct(texts).sort("value").head(most))["value"])
 
 
 def _near(text: str, values: list[str]) -> bool:
@@ -53,4 +53,4 @@ def _near(text: str, values: list[str]) -> bool:
 
 
 def _constant(engine: Engine, frame: Frame, column: str) -> bool:
-    return engine.count(frame.select(column).drop_nulls().unique().head(2)) < 2
+    return engine.count(distinct(frame.select(column)).drop_nulls().head(2)) < 2
