@@ -1,4 +1,4 @@
-"""A smallest set of rules, assumptions and findings that cannot all hold."""
+"""Finds the fewest rules, assumptions and findings that contradict one another."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
