@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kbeval.language.arguments import parse_filter, parse_sources
+from kbeval.language.arguments import parse_filter, parse_sources, split_pairs
 from kbeval.language.loading import Overrides, load_rules, override
+from kbeval.model.errors import error, suggest
 from kbeval.model.rules import RuleBase
 from kbeval.testers.catalogue import Catalogue
 
@@ -24,7 +27,7 @@ if TYPE_CHECKING:
     from kbeval.model.verdict import Verdict
 
 Rules = RuleBase | str | Path
-Joins = Mapping[str, Any] | Sequence[tuple[str, Any]]
+Joins = Mapping[Any, Any] | Sequence[tuple[str | Sequence[str], Any]]
 Columns = Mapping[str, str | Sequence[str]]
 
 
@@ -34,14 +37,17 @@ def load(
     testers: Iterable[TesterSpec] = (),
     columns: Columns | None = None,
     settings: Mapping[str, str | float] | None = None,
-    given: Mapping[str, Value] | Sequence[str] | None = None,
+    given: Mapping[str, Value] | Iterable[str] | None = None,
 ) -> RuleBase:
     """Read a `.kb` file or a shipped rule base.
 
     `columns`, `settings` and `given` override its `column`, `set` and `given` lines.
     """
-    if isinstance(given, Sequence):
-        given = dict.fromkeys([given] if isinstance(given, str) else given, True)
+    if not isinstance(source, RuleBase | str | PathLike):
+        message = f"the rules are a path or a name, not a {type(source).__name__}"
+        raise error("unreadable-rules", message, hint="The rules come first, then the data.")
+    if given is not None and not isinstance(given, Mapping):
+        given = split_pairs([given] if isinstance(given, str) else given, "--given", "true")
     overrides = Overrides(columns or {}, settings or {}, given or {})
     if not isinstance(source, RuleBase):
         return load_rules(source, Catalogue(testers), overrides)
@@ -94,7 +100,7 @@ def judge(
     columns: Columns | None = None,
     *,
     settings: Mapping[str, str | float] | None = None,
-    given: Mapping[str, Value] | Sequence[str] | None = None,
+    given: Mapping[str, Value] | Iterable[str] | None = None,
     testers: Iterable[TesterSpec] = (),
     by: str | None = None,
     every: str | None = None,
@@ -174,6 +180,18 @@ def compare(
 def _reading(where: str | None, join: Joins, options: dict[str, Any]) -> Reading:
     from kbeval.logs.options import Join, Reading
 
-    pairs = join.items() if isinstance(join, Mapping) else join
-    joins = tuple(Join(table, tuple(map(str.strip, keys.split(",")))) for keys, table in pairs)
-    return Reading(parse_filter(where, "where") if where else None, joins, **options)
+    known = [option.name for option in fields(Reading) if option.name not in ("where", "joins")]
+    if unknown := sorted(options.keys() - known):
+        hint = suggest(unknown[0], known, "The options for reading are")
+        raise error("bad-option", f"there is no option `{unknown[0]}`", hint=hint)
+    if not isinstance(where, str | None):
+        raise error("bad-option", "`where` is text", hint='Write it like where="price > 100".')
+    joins = []
+    for pair in join.items() if isinstance(join, Mapping) else join:
+        if isinstance(pair, str):
+            hint = 'Write it like join={"item_id": "items.csv"}.'
+            raise error("bad-option", "`join` maps keys to tables", hint=hint)
+        keys, table = pair
+        listed = keys.split(",") if isinstance(keys, str) else keys
+        joins.append(Join(table, tuple(map(str.strip, listed))))
+    return Reading(parse_filter(where, "where") if where else None, tuple(joins), **options)

@@ -36,6 +36,8 @@ def command(logs: tuple[str, ...], out: Path | None, reading: Reading, form: str
     """
     from kbeval.drafting.drafts import draft
 
+    if out == Path("-"):
+        out = None
     if out and os.path.lexists(out):
         raise _exists(out)
     with progress() as stage:

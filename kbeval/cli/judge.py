@@ -77,13 +77,13 @@ def command(
       kbeval judge shop.kb logs/ --every week --sequential --fail-on bad
     """
     from kbeval.judging.run import judge
-    from kbeval.language.arguments import split_columns
+    from kbeval.language.arguments import split_columns, split_pairs
 
     rules = api.load(
         source,
         columns=split_columns(columns),
-        settings=_pairs(settings, "--set"),
-        given=_pairs(givens, "--given", "true"),
+        settings=split_pairs(settings, "--set"),
+        given=split_pairs(givens, "--given", "true"),
     )
     for scenario in filter(None, (expect, *fail_on)):
         if scenario not in rules.scenarios:
@@ -102,13 +102,3 @@ def command(
     if failures := verdict.failures(expect, fail_on):
         click.echo("\n".join(failures), err=True)
         raise SystemExit(1)
-
-
-def _pairs(flags: Sequence[str], option: str, default: str | None = None) -> dict[str, str]:
-    pairs = {}
-    for flag in flags:
-        name, equals, value = flag.partition("=")
-        if not equals and default is None:
-            raise error("bad-option", f"`{option} {flag}` has no value", hint="Write NAME=VALUE.")
-        pairs[name.strip()] = value.strip() if equals else str(default)
-    return pairs

@@ -7,6 +7,18 @@ from typing import Any
 import click
 
 from kbeval.logs.options import ENGINES, Join, Reading
+from kbeval.model.roles import Derived
+
+
+def _filter(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Derived | None:
+    if not given:
+        return None
+    from kbeval.language.arguments import parse_filter
+
+    first, *others = map(parse_filter, given)
+    if not others:
+        return first
+    return parse_filter(" and ".join(f"({each.text})" for each in (first, *others)))
 
 
 def _joins(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> tuple[Join, ...]:
@@ -22,7 +34,12 @@ def _joins(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
 
 # Each is named after the field of Reading that it fills.
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "where": {"metavar": "FILTER", "help": "Keep only these rows, as in 'price > 100'."},
+    "where": {
+        "metavar": "FILTER",
+        "multiple": True,
+        "callback": _filter,
+        "help": "Keep only these rows, as in 'price > 100'. If repeated, all must hold.",
+    },
     "joins": {
         "metavar": "FILE:KEY,...",
         "multiple": True,
@@ -49,10 +66,6 @@ def log_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_reading(*args: Any, **given: Any) -> None:
         options = {name: given.pop(name) for name in _OPTIONS}
-        if options["where"] is not None:
-            from kbeval.language.arguments import parse_filter
-
-            options["where"] = parse_filter(options["where"])
         command(*args, reading=Reading(**options), **given)
 
     for name, settings in reversed(_OPTIONS.items()):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from importlib import import_module
 
 import click
@@ -23,6 +24,14 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"kbeval.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> None:
         try:
             try:
@@ -38,6 +47,14 @@ class _Commands(click.Group):
             # Python flushes stdout again as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(_PIPE_CLOSED)
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Click keeps the last value of a repeated option, which would drop a gate in silence."""
+    *_, given = ctx.command.make_parser(ctx).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, click.Option) and not option.multiple:
+            raise click.UsageError(f"{option.opts[-1]} can be given only once.", ctx)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,7 +1,7 @@
 """The pieces of the language that a command line or a Python caller passes on their own."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kbeval.language.lines import Line
 from kbeval.language.mistakes import refusal
@@ -65,6 +65,21 @@ def split_columns(flags: Sequence[str]) -> dict[str, str]:
             else:
                 columns[role].append(piece)
     return {role: ",".join(pieces) for role, pieces in columns.items()}
+
+
+def split_pairs(flags: Iterable[str], option: str, default: str | None = None) -> dict[str, str]:
+    """Each name of `--set margin=1%` or `--given randomised` with its value."""
+    pairs: dict[str, str] = {}
+    for flag in flags:
+        name, equals, value = map(str.strip, flag.partition("="))
+        span = Line.of_argument(flag, option).whole
+        if not equals:
+            if default is None:
+                raise refusal("bad-option", span, found=flag, form="NAME=VALUE")
+            value = default
+        if pairs.setdefault(name, value) != value:
+            raise refusal("duplicate", span, name=name, what="set", first=f"an earlier {option}")
+    return pairs
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
