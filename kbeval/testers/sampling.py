@@ -70,11 +70,11 @@ class Sample:
                 return name
         return "row"
 
-    def folds(self, *ids: Field | None, count: int = 2) -> Codes:
-        """Each row's fold, from 0. Folds hold whole `clusters(*ids)`, equally many each."""
+    def folds(self, *ids: Field | None) -> Codes:
+        """Each row's fold, 0 or 1. Folds hold whole `clusters(*ids)`, equally many each."""
         clusters = self.clusters(*ids)
         shuffled = self._random(0).permutation(clusters.max(initial=-1) + 1)
-        folds: Codes = shuffled[clusters] % count
+        folds: Codes = shuffled[clusters] % 2
         return folds
 
     def draw(self, field: Field | None) -> Floats:
