@@ -1,9 +1,12 @@
 """Sorts the remaining columns into product attributes, customer attributes and those left out."""
 
+import re
+
 from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile, varies_within
 from kbeval.drafting.outcomes import Outcome, meaning_of
-from kbeval.drafting.plan import Plan
+from kbeval.drafting.plan import Plan, Remark
+from kbeval.language.quoting import quote, spell
 from kbeval.model.draft import Guess
 from kbeval.testers.leaks import reveals_outcome
 
@@ -14,7 +17,12 @@ def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
     shown, item = plan.column("list"), plan.column("item")
     found: dict[str, list[str]] = {"product": [], "customer": []}
     for column in [c for c in plan.free if not (shown and c.name in shown.names)]:
-        if reason := _why_not(column, outcomes) or _id_like(column, shown, item):
+        reason = _why_not(column, outcomes)
+        if not reason and (stray := _stray_text(column)):
+            reason = "numbers mixed with text"
+            question = f"{spell(column.name)} holds {quote(stray[:80])} among its numbers."
+            plan.questions.append(Remark(f"{question} Mend that, and draft again."))
+        if reason := reason or _id_like(column, shown, item):
             plan.left_out[column.name] = reason
         else:
             found["product" if _of_product(column, shown, item) else "customer"].append(column.name)
@@ -43,6 +51,19 @@ def _why_not(column: Profile, outcomes: list[Outcome]) -> str | None:
         return "a time"
     if column.words & words.PROPENSITY or words.POSITION.clear & column.words:
         return "describes the slot, not what is in it"
+    return None
+
+
+def _stray_text(column: Profile) -> str | None:
+    """A value that keeps a column of decimals from being read as numbers."""
+    levels = column.levels if column.is_text else []
+    strays = [level for level in levels if not re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", level)]
+    if (
+        strays
+        and len(strays) <= len(levels) / 20
+        and sum(map(str.isdigit, levels)) < len(levels) / 2
+    ):
+        return strays[0]
     return None
 
 

@@ -2,9 +2,12 @@
 
 from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile, named
-from kbeval.drafting.plan import Plan
+from kbeval.drafting.plan import Plan, Remark
+from kbeval.language.quoting import spell
 
 _EPOCH_2001 = 1e9
+_SPREADSHEET_DAYS = (36_526, 54_789)  # 2000 to 2050
+_COMPACT_DAYS = (2000_01_01, 2050_01_01)
 
 
 def times(columns: list[Profile]) -> list[Profile]:
@@ -13,8 +16,21 @@ def times(columns: list[Profile]) -> list[Profile]:
         column for column in columns if (column.codes < 0).mean() < 0.02 and column.distinct > 1
     ]
     typed = [column for column in full if column.field.type == "time"]
-    epochs = [c for c in named(full, words.TIME) if c.is_numeric and c.bounds[0] >= _EPOCH_2001]
-    return [*named(typed, words.TIME), *epochs, *typed]
+    numbers = [column for column in named(full, words.TIME) if column.is_numeric]
+    counted = [c for c in numbers if c.bounds[0] >= _EPOCH_2001 or _within(c, _COMPACT_DAYS)]
+    serial = [column for column in numbers if _within(column, _SPREADSHEET_DAYS)]
+    return [*named(typed, words.TIME), *counted, *typed, *serial]
+
+
+def ask_for_time_format(plan: Plan) -> None:
+    """Nothing in a spreadsheet's day numbers says where they start, so `judge` must be told."""
+    if (time := plan.column("time")) and _within(time, _SPREADSHEET_DAYS):
+        question = f"Does {spell(time.name)} hold a spreadsheet's day numbers?"
+        plan.questions.append(Remark(f"{question} If so, add --time-format excel to the command."))
+
+
+def _within(column: Profile, limits: tuple[int, int]) -> bool:
+    return column.is_numeric and limits[0] <= column.bounds[0] and column.bounds[1] <= limits[1]
 
 
 def bind_time(plan: Plan) -> None:

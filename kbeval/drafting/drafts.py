@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from kbeval.drafting.clicks import plan_clickstream
 from kbeval.drafting.columns import EVERYTHING, survey
+from kbeval.drafting.common import ask_for_time_format
 from kbeval.drafting.experiments import plan_ctr_revenue, plan_experiment
 from kbeval.drafting.lists import find_order
 from kbeval.drafting.plan import Plan
@@ -26,8 +28,12 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
             plan.bind("list", [shown], "One shown list: each position comes once within it.")
             if shown.sample.rows < log.rows:
                 plan.columns = survey(log, by=shown)
-        if position or not (plan_experiment(plan) or plan_ctr_revenue(plan)):
+        if position or not (
+            plan_experiment(plan) or plan_ctr_revenue(plan) or plan_clickstream(plan)
+        ):
             plan_ranking(plan)
+        if not reading.time_format:
+            ask_for_time_format(plan)
         for column in plan.free:
             if not (shown and column.name in shown.names):
                 plan.left_out[column.name] = f"`{plan.rule_base}` has no role for it"

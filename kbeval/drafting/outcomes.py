@@ -41,7 +41,7 @@ def meaning_of(name: frozenset[str]) -> words.Meaning | None:
 
 def choose_outcome(plan: Plan, preference: Callable[[Outcome], tuple[float, ...]]) -> list[Outcome]:
     """Binds the one that is preferred most, and returns them all."""
-    outcomes = sorted(filter(None, map(_as_outcome, plan.free)), key=preference, reverse=True)
+    outcomes = sorted(filter(None, map(as_outcome, plan.free)), key=preference, reverse=True)
     if not outcomes:
         flags = ", ".join([spell(column.name) for column in plan.free if column.is_flag][:12])
         plan.require("outcome", "the outcome" + (f" (yes or no: {flags})" if flags else ""))
@@ -70,7 +70,7 @@ def _missing_outcome(plan: Plan, outcome: Outcome) -> None:
         plan.questions.append(Remark(question, "# set missing_outcome = drop"))
 
 
-def _as_outcome(column: Profile) -> Outcome | None:
+def as_outcome(column: Profile) -> Outcome | None:
     meaning = meaning_of(column.words)
     if column.is_text:
         return _labelled(column, meaning) if 0 < column.distinct <= MOST_LABELS else None

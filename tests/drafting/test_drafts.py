@@ -270,3 +270,31 @@ def test_hillstrom(shared_data):
     result, rules = drafted(shared_data / "hillstrom" / "hillstrom.csv")
     assert roles(result) == {"arm": "segment", "outcome": "spend", "baseline": "history"}
     assert rules.settings["control"].value == "No E-Mail"
+
+
+@pytest.mark.parametrize(
+    ("first", "time_format", "asks"),
+    [(45_353, None, True), (45_353, "excel", False), (2024_03_01, None, False)],
+)
+def test_a_date_written_as_a_number_is_the_time(shop, first, time_format, asks):
+    log = shop.drop(columns="shown_at").assign(date=first + shop["row"] // 200)
+    result, _ = drafted(log, Reading(time_format=time_format))
+    assert roles(result)["time"] == "date"
+    assert any("--time-format excel" in question for question in result.questions) == asks
+
+
+def test_a_stream_of_clicks(shop):
+    clicks = shop[["Request ID", "sku", "shown_at"]].set_axis(
+        ["SessionId", "ItemId", "Time"], axis=1
+    )
+    result, _ = drafted(clicks)
+    assert result.rule_base == "clickstream"
+    assert roles(result) == {"session": "SessionId", "item": "ItemId", "time": "Time"}
+    assert drafted(clicks.assign(clicked=shop["is_clicked"]))[0].rule_base == "ranking"
+
+
+def test_a_word_among_prices_is_named(shop, tmp_path):
+    shop.assign(price=["on request", *shop["price"][1:]]).to_csv(tmp_path / "a.csv", index=False)
+    result, _ = drafted(tmp_path / "a.csv")
+    assert result.left_out["price"] == "numbers mixed with text"
+    assert any('"on request"' in question for question in result.questions)
