@@ -12,7 +12,10 @@ from kbeval.testers.measurement import Unmeasurable
 _CONTROL_WORDS = re.compile(r"(control|ctrl|hold.?out|hold.?back|baseline|before|pre)(.?group)?")
 _OFF, _ON = ("0", "0.0", "false", "no", "n", "off"), ("1", "1.0", "true", "yes", "y", "on")
 # In a column named like `is_holdout`, it is 1 that marks the control.
-_NAMES_THE_CONTROL = re.compile("control|ctrl|hold|held|baseline|before|placebo|untreated|legacy")
+_NAMES_THE_CONTROL = re.compile(
+    "control|ctrl|hold|held|baseline|before|placebo|untreated|legacy|suppress|disabled|exclu"
+    "|without|opt(ed)?.?out|(?<![a-z])(no|not|non|off|old)(?![a-z])"
+)
 
 
 class Pair(NamedTuple):

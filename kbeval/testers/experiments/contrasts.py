@@ -105,9 +105,13 @@ def _readings(
         return Cell.per_unit, noun, [], []
     periods = {cell.slot for cell in cells}
     # Who is seen only afterwards may depend on the treatment, so they have no part in "before".
+    one_row_each = all(cell.rows_per_unit < 1 + 1e-9 for cell in cells)
     if AFTER not in periods or not any(_has_returners(cell) for cell in cells):
-        return Cell.per_present_unit, noun, [], []
-    if all(cell.rows_per_unit < 1 + 1e-9 for cell in cells):
+        if one_row_each or len(periods) == 1 or len(cells) == 4:
+            return Cell.per_present_unit, noun, [], []
+        reason = f"If one period is longer, its {noun}s had longer. Per row, the answer is another."
+        return Cell.per_present_unit, noun, [(_scaled_rows(cells[1].rows_per_unit), reason)], []
+    if one_row_each:
         reason = f"Some {noun}s have no row in one period. Counted as 0, they give another answer."
         return Cell.per_present_unit, noun, [(Cell.per_unit, reason)], []
     if BEFORE not in periods:

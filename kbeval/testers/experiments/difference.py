@@ -7,6 +7,7 @@ from kbeval.model.charts import Plot
 from kbeval.model.formulas import DIRECTION
 from kbeval.model.specs import Amount
 from kbeval.model.text import figure
+from kbeval.testers.experiments.allocation import absentees, ramp
 from kbeval.testers.experiments.arms import pair, sole_arm
 from kbeval.testers.experiments.contrasts import Contrast, Places, contrast
 from kbeval.testers.experiments.credited import extra_share
@@ -26,6 +27,7 @@ def difference(
     compare: str | None = None,
     better: str | None = None,
     randomised: str | None = None,
+    split: Amount | None = None,
     **arguments: Any,
 ) -> Measurement:
     request = Request(**arguments)
@@ -36,6 +38,11 @@ def difference(
     arms = list(dict.fromkeys(arm for arm, _ in places))
     units = study(log, request, *arms)
     found = contrast(units, places, request.time)
+    checks = list(found.cross_checks)
+    if compare == "arms" and randomised == "true":
+        # With a planned split, the sample-ratio test finds absent units.
+        checks += absentees(units, arms) if split is None else ()
+        checks += ramp(units, arms, request.time, found.estimate) if request.time else ()
     design = _design(compare, bool(units.layout.baseline or request.after), randomised == "true")
     share, share_notes = extra_share(units, found, arms[-1]) if compare == "arms" else ({}, ())
     lower = ("Lower is better, so a fall counts as positive.",) if better == "lower" else ()
@@ -45,7 +52,7 @@ def difference(
         values=DIRECTION[::-1] if lower else DIRECTION,
         unit=units.noun,
         summary=_summary(request, found, compare, arms, design, randomised),
-        cross_checks=found.cross_checks,
+        cross_checks=tuple(checks),
         notes=(*lower, *share_notes, *found.notes),
         details={
             "design": design,

@@ -41,6 +41,7 @@ _COMPARISON = {
     "margin": _margin("the smallest effect that matters; a percentage is of the control mean"),
 }
 _EXPERIMENTS = "kbeval.testers.experiments"
+_SPLIT = _optional(Kind.AMOUNT, "the control's planned share of the two arms")
 _EACH_ARM = Each("treatment", f"{_EXPERIMENTS}.arms:other_arms")
 
 SPECS: tuple[TesterSpec, ...] = (
@@ -68,6 +69,7 @@ SPECS: tuple[TesterSpec, ...] = (
                 _optional(Kind.WORD, "whether the design earns its R", "true", "false"),
                 given="randomised",
             ),
+            "split": _SPLIT,
         },
         f"{_EXPERIMENTS}.difference:difference",
         _EACH_ARM,
@@ -103,7 +105,7 @@ SPECS: tuple[TesterSpec, ...] = (
         "sample_ratio",
         "Do the arms' sizes depart from the planned split?",
         BOOLEAN,
-        {**_ARMS, "split": _optional(Kind.AMOUNT, "the control's planned share of the two arms")},
+        {**_ARMS, "split": _SPLIT},
         f"{_EXPERIMENTS}.checks:sample_ratio",
         _EACH_ARM,
     ),

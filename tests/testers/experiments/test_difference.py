@@ -124,11 +124,12 @@ def test_asks_which_arm_is_the_control(arms):
     assert judge(frame, treatment=arms[0]).scenario == "bad"
 
 
-def test_zero_is_not_the_control_of_a_column_that_marks_the_holdout():
-    frame = users(effect=5, arms=(1, 0)).rename(columns={"arm": "is_holdout"})
+@pytest.mark.parametrize("name", ["is_holdout", "no_recs", "suppressed", "is_old"])
+def test_zero_is_not_the_control_of_a_column_that_marks_the_holdout(name):
+    frame = users(effect=5, arms=(1, 0)).rename(columns={"arm": name})
     with pytest.raises(KbevalError, match="which-control"):
-        judge(frame, columns={"arm": "is_holdout"})
-    assert judge(frame, columns={"arm": "is_holdout"}, control="true").scenario == "good"
+        judge(frame, columns={"arm": name})
+    assert judge(frame, columns={"arm": name}, control="true").scenario == "good"
 
 
 def test_a_named_arm_with_no_rows_is_an_error():
@@ -216,3 +217,36 @@ def test_card_and_krueger(shared_data):
     unassumed = judge(log, None, columns, missing_outcome="drop")
     assert unassumed.status == "undecided"
     assert ("parallel_trends",) in [step.conditions for step in unassumed.next]
+
+
+@pytest.mark.parametrize(("lift", "possible"), [(1, EVERY), (1.5, ("good",))])
+@pytest.mark.parametrize("daily", [False, True])
+def test_a_ramp_up_into_a_better_week_is_not_an_effect(lift, possible, daily):
+    rng = np.random.default_rng(0)
+    day = rng.integers(0, 14, 30_000)
+    arm = rng.random(len(day)) < np.where(day < 7, 0.05, 0.5)
+    bought = rng.random(len(day)) < np.where(day < 7, 0.08, 0.14) * lift**arm
+    time = pd.Timestamp("2025-03-03") + pd.to_timedelta(day, "D")
+    frame = pd.DataFrame({"time": time, "arm": arm * 1, "outcome": bought * 1})
+    if daily:
+        frame = frame.assign(trials=1).groupby(["time", "arm"], as_index=False).sum()
+    else:
+        frame["unit"] = frame.index
+    assert judge(frame).possible == possible
+
+
+def test_more_buyers_with_smaller_baskets_are_not_a_loss_in_a_log_of_orders():
+    rng = np.random.default_rng(0)
+    arm = np.repeat([0, 1], [5_000, 6_250])
+    orders = pd.DataFrame({"arm": arm, "outcome": rng.gamma(2, 5, len(arm)) * 0.9**arm})
+    assert "good" in judge(orders).possible
+    assert judge(orders, split="50%").status == "contradicted"
+    assert judge(orders, split="44.4%").scenario == "bad"
+
+
+def test_a_shorter_period_with_other_ids_is_not_a_fall():
+    rng = np.random.default_rng(0)
+    unit = np.repeat(np.arange(2_000), rng.poisson(np.repeat([8, 2], 1_000)))
+    frame = pd.DataFrame({"unit": unit, "after": unit >= 1_000})
+    frame["outcome"] = rng.gamma(2, 5, len(unit))
+    assert "irrelevant" in judge(frame, "nothing_else_changed").possible
