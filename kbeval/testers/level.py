@@ -12,6 +12,8 @@ from kbeval.testers import inference
 from kbeval.testers.inference import FEWEST_EVENTS, number
 from kbeval.testers.measurement import CrossCheck, Estimate, Measurement, Unmeasurable
 
+_UNSEEN = "A few large values that the log happens to lack would change the answer."
+
 
 def level(
     log: Log,
@@ -35,9 +37,16 @@ def level(
         "negative": top < 0,
         "amounts": (top > bottom) | (top != top.round()),
     }
-    units = inference.totals(log.frame, {name: number(test) for name, test in tests.items()}, ids)
-    having = units.select((nw.col(*tests) > 0).cast(nw.Int64).sum())
-    seen = {name: int(values[0]) for name, values in log.collect(having).items()}
+    sums = {name: number(test) for name, test in tests.items()}
+    sums |= {"residual": top - found.value * bottom, "bottom": bottom}
+    residual = nw.col("residual")
+    having = inference.totals(log.frame, sums, ids).select(
+        (nw.col(*tests) > 0).cast(nw.Int64).sum(),
+        # How much further the highest unit pulls the mean than the lowest does.
+        pull=(residual.max() + residual.min()) / nw.col("bottom").sum(),
+    )
+    totals = log.collect(having)
+    seen = {name: int(totals[name][0]) for name in tests}
     is_rate, rarer = not (seen["negative"] or seen["amounts"]), min(seen["events"], seen["misses"])
     if rarer < min(FEWEST_EVENTS, found.units):
         if not is_rate:
@@ -46,16 +55,26 @@ def level(
         found = replace(found, error=max(found.error, inference.rare_error(rarer, found.units)))
     if not found.error:
         raise Unmeasurable(f"`{of.label}` does not vary, so its error cannot be estimated")
-    skewed = not seen["negative"] and found.value > 0 and rarer >= FEWEST_EVENTS
+    checks = []
+    if rarer >= FEWEST_EVENTS:
+        checks.append(_longer_tail(found, against.value, float(totals["pull"][0])))
+        if not seen["negative"] and found.value > 0:
+            checks.append(_skewed(found, against.value))
     name = inference.metric_name(of, per)
     return Measurement(
         replace(found, value=found.value - against.value),
         inference.margin_of(margin, against.value),
         unit=noun,
         summary=f"{name} averages {figure(found.value)}, against {against}.",
-        cross_checks=(_skewed(found, against.value),) if skewed else (),
+        cross_checks=tuple(checks),
         details={"level": found.value, "against": against.value, "error": found.error},
     )
+
+
+def _longer_tail(found: Estimate, against: float, pull: float) -> CrossCheck:
+    """With two more units like the most extreme one. On symmetric data this changes little."""
+    value, error = found.value + 2 * pull - against, math.hypot(found.error, 2 * pull)
+    return CrossCheck(replace(found, value=value, error=error), _UNSEEN)
 
 
 def _skewed(found: Estimate, against: float) -> CrossCheck:
@@ -67,5 +86,4 @@ def _skewed(found: Estimate, against: float) -> CrossCheck:
     def back(shortfall: float) -> float:
         return found.value / (1 - shortfall) - against if shortfall < 1 else math.inf
 
-    reason = "A few large values that the log happens to lack would change the answer."
-    return CrossCheck(Estimate(0, found.error / found.value, found.units, back=back), reason)
+    return CrossCheck(Estimate(0, found.error / found.value, found.units, back=back), _UNSEEN)

@@ -66,6 +66,17 @@ def test_no_clicks_prove_a_low_rate_only_in_a_large_log(measure, size, values):
     assert len(measure("level(of: clicked, against: 3%)", frame).values) == values
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sample_short_of_its_long_tail_keeps_the_true_level(measure, sign):
+    samples = np.random.default_rng(0).lognormal(0, 2, (100, 300)) - 1
+    truth = np.exp(2) - 1
+    misses = (truth - samples.mean(axis=1)) / samples.std(axis=1) * np.sqrt(300)
+    tenth_worst = np.argsort(-misses)[9]
+    assert misses[tenth_worst] > 2.5
+    frame = pd.DataFrame({"profit": sign * (samples[tenth_worst] - truth)})
+    assert "none" in measure("level(of: profit, margin: 0.01)", frame).values
+
+
 def test_an_id_is_no_denominator(measure):
     with pytest.raises(KbevalError, match="id-as-number"):
         measure("level(of: spend, per: user)", visits())
