@@ -31,6 +31,7 @@ class Choice:
     rivals: Sequence[Form] = ()  # other forms that fit the examples
     disputed: str | None = None  # an example that a rival reads differently
     misfit: str | None = None  # where no form fits: an example that the best one cannot read
+    nearly: Form | None = None  # for text: a form of number that fits all but a few examples
 
     @property
     def no_value(self) -> list[str]:
@@ -115,6 +116,7 @@ def _decide(choice: Choice, ladder: list[Form], read: dict[Form, list[object]]) 
         if any(other not in read for other in others):
             return False
         choice.settle(form)
+        choice.nearly = _nearly(ladder[:place], read) if form is TEXT else None
         choice.rivals = [other for other in others if None not in read[other]]
         differing = (
             text
@@ -128,3 +130,8 @@ def _decide(choice: Choice, ladder: list[Form], read: dict[Form, list[object]]) 
     unread = [text for text, value in zip(texts, read[best], strict=True) if value is None]
     choice.misfit = next(filter(is_rounded_id, unread), unread[0])
     return True
+
+
+def _nearly(forms: list[Form], read: dict[Form, list[object]]) -> Form | None:
+    numbers = (form for form in forms if form.holds == "float")
+    return next((f for f in numbers if read[f].count(None) <= len(read[f]) / 10), None)

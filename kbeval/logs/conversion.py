@@ -4,7 +4,7 @@ A form is chosen on the first rows and then tried on all of them. A value that i
 the examples and the choice is made again, so the result does not depend on the order of the rows.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import duckdb
@@ -84,7 +84,21 @@ def convert(
         frame = engine.select(raw, {uses[use]: sql for use, (sql, _) in ready.items()})
         if table.parsed or any(choice.costly for choice in choices.values()):
             frame, checked = _store(table, frame), True
+    table.notes += _stray_notes(table, raw, choices)
     return frame, {use: Typed(uses[use], held) for use, (_, held) in ready.items()}
+
+
+def _stray_notes(table: Table, raw: Frame, choices: Mapping[Use, Choice]) -> Iterator[str]:
+    """One word among prices makes them categories. It is no error, as codes look the same."""
+    engine = table.engine
+    for use, choice in choices.items():
+        if choice.nearly:
+            test = (
+                f"({_read(engine, choice, choice.nearly)}) IS NULL AND {_present(engine, choice)}"
+            )
+            least = {"stray": f"min(CASE WHEN {test} THEN {_text(choice)} END)"}
+            stray = engine.row(engine.select(raw, least))["stray"].strip()[:80]
+            yield f"`{use.column}` is read as categories, not numbers, since it holds `{stray}`."
 
 
 def _store(table: Table, frame: Frame) -> Frame | None:

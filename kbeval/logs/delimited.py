@@ -17,6 +17,7 @@ DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 500_000
 _HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,24 @@ def tail(path: Path, size: int = 100_000) -> bytes:
     with open_bytes(path) as file:
         file.seek(max(0, file.seek(0, io.SEEK_END) - size))
         return file.read()
+
+
+def find_total(path: Path, layout: Layout) -> list[str] | None:
+    """The cells of a last row that sums the table up, as spreadsheets add."""
+    if path.suffix.lower() == ".gz":  # its end is too dear to reach
+        return None
+    lines = tail(path, 20_000).decode(errors="replace").splitlines()
+    rows = (row for line in reversed(lines) for row in _rows(line, layout.delimiter))
+    upward = ([cell.strip(" \u00a0") for cell in row] for row in rows if _filled(row))
+    last = next(upward, [])
+    labels = [i for i, cell in enumerate(last) if any(map(str.isalpha, cell))]
+    if len(last) != len(layout.header) or len(labels) != 1:
+        return None
+    place = labels[0]
+    if any(last[:place]) or not _TOTAL.fullmatch(last[place]):
+        return None
+    # A label that other rows have too is a value of the column.
+    return None if any(row[place : place + 1] == [last[place]] for row in upward) else last
 
 
 def mixes_line_ends(path: Path) -> bool:

@@ -13,6 +13,7 @@ from kbeval.model.errors import error
 from kbeval.model.text import count
 
 CUT_OFF = "cut off at the end of the file"
+TOTAL = "a total under the table"
 _HELD_BYTES = 500e6  # of text; more goes to a file, which is slower but takes no memory
 _FAULTS = {
     "TOO MANY COLUMNS": "has more fields than the header",
@@ -35,6 +36,8 @@ class FileTable(Table):
         for part in self._parts:
             known = set(map(folded, self.names))
             self.names += [name for name, _ in part.columns if folded(name) not in known]
+        if totals := sum(part.totals for part in self._parts):
+            self.left_out[TOTAL] = totals
         self._files = files
         self.add_path_columns(path_columns(files))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from kbeval.model.errors import error
 from kbeval.model.roles import Derived
 
 ENGINES = ("duckdb", "spark")
@@ -35,3 +36,9 @@ class Reading:
     missing_outcome: str | None = None  # "zero" or "drop"
     seed: int = 0
     progress: Callable[[str], None] = _quiet
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise error("bad-option", f"the decimal mark is `.` or `,`, not `{self.decimal}`")
+        if self.memory is not None and not 0 < self.memory < float("inf"):
+            raise error("bad-option", f"memory is a number of GB above 0, not {self.memory}")

@@ -11,6 +11,7 @@ from kbeval.logs.delimited import (
     DELIMITERS,
     Layout,
     find_layout,
+    find_total,
     mixes_line_ends,
     open_text,
     wrong_encoding,
@@ -32,6 +33,7 @@ class Part:
     paths: list[Path] = field(default_factory=list)  # each file, or its copy as UTF-8 text
     columns: list[tuple[str, str]] = field(default_factory=list)  # each name, with its SQL
     scan: str = ""  # what follows FROM
+    totals: int = 0  # the rows of totals that the scan leaves out
 
 
 def find_parts(files: list[File], reading: Reading, duck: Duck, notes: list[str]) -> list[Part]:
@@ -104,6 +106,12 @@ def _text(part: Part, duck: Duck) -> None:
         escape = '"', columns = {{{types}}}, hive_partitioning = false,
         max_line_size = {_LONGEST_LINE}, store_rejects = true, rejects_limit = 10000)
         WHERE NOT ({blank}) AND ({repeat}) IS NOT TRUE"""
+    for index, path in enumerate(part.paths):
+        if total := find_total(path, part.layout):
+            pairs = zip(cells, map(duck.text, total), strict=True)
+            same = " AND ".join(f"coalesce(trim({cell}), '') = {text}" for cell, text in pairs)
+            part.scan += f" AND NOT (file_index = {index} AND {same})"
+            part.totals += 1
 
 
 def _parquet(part: Part, duck: Duck) -> None:

@@ -131,3 +131,11 @@ def test_any_number_survives_being_written(read, column):
         assert read(column(*numbers), x="NUMBER").values == sorted(numbers)
 
     check()
+
+
+def test_a_word_among_an_attributes_numbers_is_noted(read, column):
+    prices = [f"{n}.5" for n in range(300)]
+    for values in (["on request", *prices], [*prices, "on request"]):
+        (note,) = read(column(*values), x="ATTRIBUTES").intake.notes
+        assert "not numbers, since it holds `on request`" in note
+    assert not read(column("38", "40", "XL"), x="ATTRIBUTES").intake.notes
