@@ -3,11 +3,12 @@
 import os
 import sys
 from collections import Counter
+from contextlib import suppress
 from importlib import import_module
 
 import click
 
-from kbeval.model.errors import KbevalError
+from kbeval.model.errors import KbevalError, error
 
 # Each is the `command` of the module with its name, imported only when it is run or listed.
 _COMMANDS = ("solve", "check", "judge", "init", "compare", "simulate", "show")
@@ -44,9 +45,18 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
-            # Python flushes stdout again as it exits, and would complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _drop_output()
             ctx.exit(_PIPE_CLOSED)
+        except OSError as cause:  # a full disk, say; exit 1 would pass for a failed gate
+            click.echo(str(error("system", str(cause))), err=True)
+            _drop_output()
+            ctx.exit(2)
+
+
+def _drop_output() -> None:
+    """Python flushes stdout again as it exits, and would complain."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:

@@ -74,3 +74,14 @@ def test_a_tester_is_found_by_its_entry_point(cli, tmp_path, monkeypatch):
     (info / "entry_points.txt").write_text("[kbeval.testers]\nmine = plugin_under_test:mine\n")
     monkeypatch.syspath_prepend(tmp_path)
     assert cli("show", "mine").stdout.startswith("mine: Asks.")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_not_a_failed_gate():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [sys.executable, "-m", "kbeval", "show"], stdout=full, stderr=subprocess.PIPE
+        )
+    assert done.returncode == 2
+    assert done.stderr.startswith(b"error[system]")
+    assert b"Traceback" not in done.stderr
