@@ -7,6 +7,7 @@ from dataclasses import replace
 from kbeval.logs.log import Log
 from kbeval.model.errors import error
 from kbeval.model.expressions import Column, Expression, Operation
+from kbeval.model.formulas import as_word
 from kbeval.model.roles import Derived, Kind, Need, Role
 from kbeval.model.rules import Call, RuleBase
 
@@ -58,8 +59,7 @@ class Binder:
         given = self._givens.get(condition or "")
         if given is None or len(given.values) != 1:
             return None
-        (value,) = given.values
-        return value if isinstance(value, str) else str(value).lower()
+        return as_word(given.values[0])
 
     def _argument_needs(self, call: Call, name: str) -> Iterator[Need]:
         for role in roles_of(call, name):

@@ -1,11 +1,12 @@
 """From evidence to a judgement: what is left, what ruled out the rest, and how firmly."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kbeval.judging.advice import next_steps
 from kbeval.judging.case import Case
+from kbeval.model.rules import Clash
 from kbeval.model.verdict import Judgement, Tipping
 
 # Far enough from an interval's end to lie on a known side of it.
@@ -16,32 +17,28 @@ def conclude(case: Case) -> Judgement:
     findings = case.findings()
     reasoner, scenarios = case.reasoner, case.rules.scenarios
     possible = reasoner.possible(findings)
+    ruled_out = {s: reasoner.clash(findings, s) for s in scenarios if s not in possible}
     return Judgement(
         possible=possible,
         conditions={name: case.evidence(name) for name in case.readings},
-        ruled_out={s: reasoner.clash(findings, s) for s in scenarios if s not in possible},
+        ruled_out=ruled_out,
         expected={
             s: {name: reasoner.allowed(s, name) for name in case.readings} for s in scenarios
         },
         assumptions=tuple(case.rules.givens.values()),
         next=next_steps(case) if len(possible) > 1 else (),
-        tipping=tuple(_tipping_points(case, possible[0])) if len(possible) == 1 else (),
+        tipping=tuple(_tipping_points(case, possible[0], ruled_out)) if len(possible) == 1 else (),
         clash=None if possible else reasoner.clash(findings, None),
     )
 
 
-def _tipping_points(case: Case, scenario: str) -> Iterator[Tipping]:
+def _tipping_points(case: Case, scenario: str, ruled_out: Mapping[str, Clash]) -> Iterator[Tipping]:
     """The nearest other margin that would change the verdict.
 
     Conditions with one margin move together, as they do when the user sets it.
     """
     measurements = case.measurements
-    deciding = {
-        name
-        for rival in case.rules.scenarios
-        if rival != scenario
-        for name in case.reasoner.clash(case.findings(), rival).findings
-    }
+    deciding = {name for clash in ruled_out.values() for name in clash.findings}
     for margin in sorted({measurements[name].margin for name in deciding}):
         moving = {n: m for n, m in measurements.items() if m.margin == margin and m.alpha is None}
         ends = [

@@ -40,8 +40,8 @@ def judge(
     alpha: float = 0.05,
     sequential: bool = False,
 ) -> Verdict:
-    if not 0 < alpha <= 0.5:
-        raise error("bad-alpha", f"alpha is {alpha}", hint="Give a number above 0, up to 0.5.")
+    if not 1e-12 <= alpha <= 0.5:
+        raise error("bad-alpha", f"alpha is {alpha}", hint="Give a number from 1e-12 to 0.5.")
     if every not in (None, *_PERIODS):
         hint = suggest(str(every), _PERIODS, "The periods are")
         raise error("bad-period", f"there is no period `{every}`", hint=hint)
@@ -55,7 +55,9 @@ def judge(
     reading = replace(
         reading,
         where=reading.where and binder.resolve(reading.where),
-        missing_outcome=str(missing.value) if missing and missing.value else None,
+        missing_outcome=str(missing.value)
+        if missing and missing.value
+        else reading.missing_outcome,
     )
     with open_log(data, dict.fromkeys(needs), reading) as log:
         parts = list(_measure(measurer, log, segment, time, every))

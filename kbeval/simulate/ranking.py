@@ -141,6 +141,7 @@ _SCORES: dict[str, Callable[[_Shop], Grid]] = {
     "useless": lambda shop: shop.logged["product_shade"],
     "useless, lowest first": lambda shop: -shop.logged["product_shade"],
     "whim": lambda shop: shop.hidden["whim"],
+    "noise by device": lambda shop: shop.noise() * (1 + 1.5 * shop.hidden["mobile"]),
     "random": lambda shop: shop.noise(),
 }
 
@@ -180,6 +181,7 @@ def _shop_around(shop: _Shop, shown: Grid) -> Grid:
     world, random = shop.world, shop.random
     bias = np.where(shop.hidden["mobile"], 1.6, 0.3) if world.devices else world.bias
     attention = np.arange(1.0, world.length + 1) ** -bias * shown
+    attention[:, : world.overlooked] /= 3
     pull = np.exp(_appeal(shop) + shop.hidden["eagerness"])
     if world.heavy_users:
         # Each user has habits of their own, which repeat in every list of theirs.
@@ -236,6 +238,9 @@ def _export(shop: _Shop, shown: Grid, outcome: Grid) -> pa.Table:
         shop.logged["product_viewed"] = shop.hidden["seen"]
     elif world.leak == "missing":
         shop.logged["product_paid"] = np.where(outcome > 0, shop.logged["product_price"], np.nan)
+    elif world.leak == "soft":
+        chance = np.where(outcome > 0, 0.7, 0.1 * shop.hidden["seen"])
+        shop.logged["product_basket"] = random.random(shown.shape) < chance
     for number in range(world.idle_attributes):
         shop.logged[f"product_extra_{number}"] = shop.noise()
     seconds = np.sort(random.integers(28 * 86_400, size=len(shown)))

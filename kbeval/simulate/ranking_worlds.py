@@ -21,6 +21,7 @@ class World:
     truly_shuffled: float = 1.0  # the share of those that are
 
     bias: float = 1.0  # slot k is seen with probability k ** -bias
+    overlooked: int = 0  # top slots that get a third of that
     rate: float = 0.03
     shopper: Literal["takes any", "at most one", "exactly one", "stops"] = "takes any"
     outcome: Literal["binary", "count", "revenue"] = "binary"
@@ -34,7 +35,7 @@ class World:
     omits: tuple[str, ...] = ()  # how the names of unlogged columns start
     logs_score: bool = False
     past_rate: bool = False
-    leak: Literal["", "value", "missing"] = ""
+    leak: Literal["", "value", "missing", "soft"] = ""
     gaps: float = 0.0  # the share of one attribute that is missing
     idle_attributes: int = 0
 
@@ -132,6 +133,9 @@ WORLDS = {
     ),
     # Pages and traffic
     "sponsored": _vary(_RANDOM, "The top two slots are flagged as sponsored.", sponsored=True),
+    "overlooked-top": _vary(
+        _RANDOM, "People overlook the top two slots, and see the rest.", bias=0, overlooked=2
+    ),
     "good-sponsored": _vary(_GOOD, "The top two slots are flagged as sponsored.", sponsored=True),
     "price-levels": _vary(
         _USELESS, "Its level and conversion differ between lists.", noise=0.3, price_levels=True
@@ -184,6 +188,16 @@ WORLDS = {
     "leak-viewed": _vary(_RANDOM, "One attribute says whether the row was seen.", leak="value"),
     "leak-paid": _vary(
         _RANDOM, "One attribute is the price paid, missing elsewhere.", leak="missing"
+    ),
+    "leak-cart": _vary(
+        _RANDOM, "One attribute is a cart flag, which mostly follows the outcome.", leak="soft"
+    ),
+    "score-spread": _vary(
+        _RANDOM,
+        "Its score is logged, and is more spread where attention is steeper.",
+        ranker="noise by device",
+        devices="unlogged",
+        logs_score=True,
     ),
     "good-messy": _vary(
         _GOOD, "An attribute has gaps, and 20 more are noise.", gaps=0.3, idle_attributes=20

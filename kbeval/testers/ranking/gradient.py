@@ -7,13 +7,14 @@ import numpy as np
 from kbeval.logs.log import Field, Log
 from kbeval.model.charts import Plot
 from kbeval.model.specs import Amount
-from kbeval.testers.measurement import Measurement, Unmeasurable
+from kbeval.testers.measurement import CrossCheck, Estimate, Measurement, Unmeasurable
 from kbeval.testers.ranking.choice import fit
 from kbeval.testers.ranking.curves import first_over_second, outcome_curve
 from kbeval.testers.ranking.lists import Lists
 from kbeval.testers.ranking.shown import CUT_SHORT, read
 
 _FEW_EVENTS = 200
+_OVERLOOKED_SLOTS = 2
 
 
 def rank_gradient(
@@ -38,7 +39,7 @@ def rank_gradient(
         )
         raise Unmeasurable(reason, lacks=("list",))
     rows = lists.compared
-    estimate = fit(rows, [rows.height], rows.stratum if rows.pooled else None).estimate([1])
+    estimate = _slope(rows)
     curve = outcome_curve(lists, "Outcome rate")
     few = f"Only {lists.events} rows have an outcome, which is few to judge an order by."
     return Measurement(
@@ -49,9 +50,26 @@ def rank_gradient(
             f"Slot 1 gets about {first_over_second(estimate.value)} the outcome of slot 2, from "
             "attention and appeal together."
         ),
+        cross_checks=_below_the_top(rows) if estimate.value < 0 else (),
         notes=(few,) if lists.events < _FEW_EVENTS else (),
         charts=(Plot("Outcome by position", "Position", "Rate, top slot = 1", (curve,)),),
     )
+
+
+def _slope(rows: Lists) -> Estimate:
+    return fit(rows, [rows.height], rows.stratum if rows.pooled else None).estimate([1])
+
+
+def _below_the_top(rows: Lists) -> tuple[CrossCheck, ...]:
+    """A rise down the list condemns a ranker, so it must not come from an overlooked top alone."""
+    below = rows.take(rows.slot > _OVERLOOKED_SLOTS)
+    if rows.slot.max() <= 2 * _OVERLOOKED_SLOTS or not below.events:
+        return ()
+    reason = (
+        "Below the first two slots the slope differs. People may overlook those, as they do "
+        "banners, so what either slope allows stays possible."
+    )
+    return (CrossCheck(_slope(below.compared), reason),)
 
 
 def _equally_long(lists: Lists) -> bool:

@@ -98,6 +98,10 @@ class Lists:
         beside: Mask = self.spread(self.sums(events)) > np.bincount(place, events)[place]
         return beside
 
+    def placings(self, items: Codes) -> Codes:
+        """A code for each item in each slot, from the sample's item codes."""
+        return dense(items[self.row] * (self.band.max() + 1) + self.band)
+
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """One total for each list."""
         return np.add.reduceat(values, self.starts, axis=0)

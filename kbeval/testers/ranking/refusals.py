@@ -11,7 +11,7 @@ from kbeval.testers.ranking.choice import attention
 from kbeval.testers.ranking.lists import Lists, dense
 from kbeval.testers.sampling import Codes
 
-LEAKING = "for giving the outcome away, as if written after it"
+LEAKING = "for seeming, by name or by value, to record what the shopper then did"
 FIXED = "for being tied to position, so that their pull cannot be told from the slot's"
 LEVELLED = "for differing between lists, which lists that are cut short cannot allow for"
 CIRCULAR = "since past engagement carries past positions; bind `item` to use them"
@@ -20,6 +20,12 @@ _LEAK_ROWS = 100_000
 _MOST_BY_POSITION = 0.9  # of a value's variance
 _MOST_BY_LIST = 0.03
 _PAST_ENGAGEMENT = re.compile(r"ctr|cvr|click|conver|popular|past|sales|sold|views|orders", re.I)
+# Time in view can be only mildly tied to the outcome, and then looks like a personal score.
+_RESPONSE = re.compile(
+    r"(?<![a-z])(hover\w*|dwell\w*|scroll\w*|viewed|seen|visible|in.?view|view.?(time|ms)|time.?on)"
+    r"(?![a-z])",
+    re.I,
+)
 
 
 def leaking(lists: Lists, attributes: Sequence[Attribute]) -> list[str]:
@@ -29,7 +35,8 @@ def leaking(lists: Lists, attributes: Sequence[Attribute]) -> list[str]:
     return [
         attribute.field.label
         for attribute in attributes
-        if reveals_outcome(attribute.values[rows.row], rows.outcome, expected)
+        if _RESPONSE.search(attribute.field.label)
+        or reveals_outcome(attribute.values[rows.row], rows.outcome, expected)
     ]
 
 

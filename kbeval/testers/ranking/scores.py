@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from kbeval.testers.sampling import Floats
 
 # Averaging over several splits keeps a small log's estimate from hanging on one of them.
 _SMALL_ROWS, _SMALL_SPLITS = 40_000, 3
+LEAST_RELIABILITY = 0.25  # below this, next to nothing was learned
 _PLAINLY = 3.0  # standard errors
 
 
@@ -23,6 +25,10 @@ class Scores:
     appeal: Floats  # what shoppers take
     order: Floats  # what the ranker puts on top
     reliability: float  # the correlation between what two halves of the log teach
+
+    @cached_property
+    def both(self) -> Floats:
+        return np.hstack([self.appeal, self.order])
 
 
 def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:

@@ -18,6 +18,7 @@ from kbeval.testers.ranking.shown import read
 from kbeval.testers.ranking.slopes import slope_on_height
 from kbeval.testers.ranking.surfaces import assignment, stratify
 
+_UNBOUNDED = 1.5  # an error that only the prior holds in
 _UNBALANCED = 2.33  # standard errors; a true shuffle passes 99 times in 100
 
 
@@ -47,6 +48,11 @@ def beats_shuffle(
     terms = [rows.height * rows.ranked, rows.height]
     terms += [rows.ranked.astype(float)] if rows.pooled else []
     estimate = fit(rows, terms, rows.cell).estimate([1])
+
+    if traits and estimate.error > _UNBOUNDED:
+        raise Unmeasurable(
+            f"shuffled and ranked lists differ in {join(traits)}, so there is no like to compare"
+        )
 
     imbalance = _imbalance(ranked, random, columns) if list_ else None
     notes = [f"Lists were compared with those of the same {join(traits)}."] if traits else []
