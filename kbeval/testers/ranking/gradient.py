@@ -1,4 +1,4 @@
-"""`rank_gradient`: within a list, does the outcome fall from top to bottom?"""
+"""`rank_gradient`: do a list's upper slots get more of the outcome?"""
 
 from dataclasses import replace
 

@@ -24,7 +24,7 @@ _ITEMS = {
 SPECS = (
     TesterSpec(
         "rank_gradient",
-        "Within a list, does the outcome fall from top to bottom?",
+        "Do a list's upper slots get more of the outcome?",
         DIRECTION,
         _LISTS,
         "kbeval.testers.ranking.gradient:rank_gradient",
