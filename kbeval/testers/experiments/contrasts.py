@@ -112,13 +112,17 @@ def _readings(
         reason = f"If one period is longer, its {noun}s had longer. Per row, the answer is another."
         return Cell.per_present_unit, noun, [(_scaled_rows(cells[1].rows_per_unit), reason)], []
     if one_row_each:
-        reason = f"Some {noun}s have no row in one period. Counted as 0, they give another answer."
-        return Cell.per_present_unit, noun, [(Cell.per_unit, reason)], []
+        reason = (
+            f"Some {noun}s have no row in one period. Counted as 0, they give another answer. Add "
+            "their rows: with 0, or with no outcome and `missing_outcome = drop`."
+        )
+        others = [] if _gaps_are_unknown(study, cells) else [(Cell.per_unit, reason)]
+        return Cell.per_present_unit, noun, [*others], []
     if BEFORE not in periods:
         return Cell.per_unit, noun, [], []
     if time and (stretch := length_ratio(study.log, time, layout.after)):
         note = f"Totals from before are multiplied by {stretch:.3g}, for the periods' lengths."
-        return _stretched(stretch), noun, [], [note] if stretch != 1 else []
+        return _stretched(stretch), noun, [], [note] if f"{stretch:.3g}" != "1" else []
     if len(cells) == 4:  # the control's own growth already allows for the periods' lengths
         return Cell.per_unit, noun, [], []
     reason = (
@@ -126,6 +130,13 @@ def _readings(
         "is another. Bind `time` to tell."
     )
     return Cell.per_unit, noun, [(_scaled_rows(cells[1].sum(ROWS).value), reason)], []
+
+
+def _gaps_are_unknown(study: Study, cells: Sequence[Cell]) -> bool:
+    """Whether the rows that were dropped for an unknown outcome account for all that are absent."""
+    assert study.layout.of
+    dropped = study.log.intake.left_out.get(f"missing {study.layout.of.label}", 0)
+    return sum(cell.group.moments.units - cell.units for cell in cells) <= dropped
 
 
 def _has_returners(cell: Cell) -> bool:

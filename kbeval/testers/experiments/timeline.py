@@ -9,22 +9,25 @@ from kbeval.logs.log import Field, Log
 from kbeval.model.charts import Plot, Series
 from kbeval.testers.series import periods, thinned
 
-# Up to this many distinct times, each shared by several rows, are a calendar and not a clock.
-_MOST_DATES = 5_000
-
 
 def length_ratio(log: Log, time: Field, after: Field) -> float | None:
     """How many times as long the period after is as the one before, where that can be told."""
-    rows = log.frame.drop_nulls([time.name, after.name]).group_by(after.name)
+    is_date = (time.col == time.col.dt.truncate("1d")).cast(nw.Int32)
+    rows = log.frame.drop_nulls([time.name, after.name]).with_columns(dates=is_date)
     found = log.collect(
-        rows.agg(
-            first=time.col.min(), last=time.col.max(), times=time.col.n_unique(), rows=nw.len()
-        ).sort(after.name)
+        rows.group_by(after.name)
+        .agg(
+            nw.col("dates").min(),
+            first=time.col.min(),
+            last=time.col.max(),
+            times=time.col.n_unique(),
+        )
+        .sort(after.name)
     )
     times = found["times"]
     if len(times) < 2 or times.min() < 2:
         return None
-    if times.max() <= _MOST_DATES and (found["rows"] >= 2 * times).all():
+    if found["dates"].all():  # a calendar may skip weekends, or go by months
         return float(times[1] / times[0])
     lengths = (found["last"] - found["first"]) / np.timedelta64(1, "s") * times / (times - 1)
     return float(lengths[1] / lengths[0])

@@ -214,6 +214,7 @@ def test_card_and_krueger(shared_data):
     verdict = judge(log, "parallel_trends", columns, missing_outcome="drop")
     found = verdict.conditions["diff_in_diff"]
     assert (found.estimate, found.details["error"]) == pytest.approx((2.754, 1.31), abs=5e-3)
+    assert "bad" not in verdict.possible
     unassumed = judge(log, None, columns, missing_outcome="drop")
     assert unassumed.status == "undecided"
     assert ("parallel_trends",) in [step.conditions for step in unassumed.next]
@@ -250,3 +251,22 @@ def test_a_shorter_period_with_other_ids_is_not_a_fall():
     frame = pd.DataFrame({"unit": unit, "after": unit >= 1_000})
     frame["outcome"] = rng.gamma(2, 5, len(unit))
     assert "irrelevant" in judge(frame, "nothing_else_changed").possible
+
+
+def test_an_unknown_outcome_is_not_read_as_zero_but_an_absent_row_may_be():
+    frame = panel(effect=2)
+    gaps = (frame.after == 1) & (frame.unit % 8 == 1)
+    assert judge(frame[~gaps], "parallel_trends").status == "undecided"
+    unknown = frame.assign(outcome=frame.outcome.mask(gaps))
+    assert judge(unknown, "parallel_trends", missing_outcome="drop").scenario == "good"
+
+
+def test_lines_of_one_order_do_not_make_its_time_a_date():
+    rng = np.random.default_rng(0)
+    fortnight = 14 * 86_400
+    seconds = np.r_[rng.integers(-fortnight, 0, 3_500), rng.integers(0, fortnight, 4_550)]
+    time = pd.Timestamp("2025-01-15") + pd.to_timedelta(seconds, "s")
+    orders = pd.DataFrame({"unit": rng.integers(600, size=len(time)), "time": time})
+    lines = pd.concat([orders.assign(after=seconds >= 0)] * 3)
+    lines["outcome"] = rng.gamma(4, 5, len(lines))
+    assert judge(lines, "nothing_else_changed", margin="10%").scenario == "good"
