@@ -1,7 +1,7 @@
 """The columns of a log and of the tables joined to it, and which of them fill each role."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
@@ -75,7 +75,7 @@ def bind(needs: Sequence[Need], where: Derived | None, columns: Columns) -> Boun
         if not columns.find(column.name, column.span) and (role.sources or not role.optional)
     ]
     filtered = _mentioned(where.expression) if where else ()
-    problems += [columns.lacks(c.name, c.span) for c in filtered if not columns.find(c.name)]
+    problems += [_unquoted(c, columns) for c in filtered if not columns.find(c.name)]
     bound: Bound = {}
     for need in needs if not problems else ():
         # A pattern must not sweep up the outcome, or a column that the outcome is made from.
@@ -140,6 +140,11 @@ def _mentioned(expression: Expression) -> Iterable[Column]:
     elif isinstance(expression, Operation):
         for operand in expression.operands:
             yield from _mentioned(operand)
+
+
+def _unquoted(column: Column, columns: Columns) -> Problem:
+    problem = columns.lacks(column.name, column.span)
+    return replace(problem, hint=f'{problem.hint} Text goes in quotes: "{column.name}".')
 
 
 def _unbound(role: Role, columns: Columns) -> Problem:

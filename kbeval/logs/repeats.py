@@ -12,7 +12,7 @@ import narwhals as nw
 from kbeval.logs.draws import with_draw
 from kbeval.logs.engine import Engine, Frame, distinct
 from kbeval.logs.screening import Screened
-from kbeval.logs.table import SOURCE_FILE, Table
+from kbeval.logs.table import Table
 from kbeval.model.roles import Kind
 from kbeval.model.text import count
 
@@ -20,6 +20,7 @@ DUPLICATE = "duplicate"
 _SLICE_ROWS = 200_000
 _FIRST_ROWS = 1_000
 _PROBES = 16
+_PADDING = r"(\.0+| 00:00:00)$"  # which one format writes, and another does not
 # An honest log with this many different rows has every count even once in a million times.
 _LEAST_DIFFERENT = 20
 
@@ -78,8 +79,11 @@ def _copies(engine: Engine, table: Table, log: Screened, names: Sequence[str]) -
     if _factor(engine, probe, names)[0] == 1:
         return 1
     # Rows that differ only in a column that no role reads are still different rows.
-    own = [name for name in dict.fromkeys(table.names) if name != SOURCE_FILE]
-    fingerprint = table.engine.fingerprint([table.alias(name) for name in own])
+    own = [
+        name for name in dict.fromkeys(table.names) if name not in table.incidental
+    ] or table.names
+    texts = (f"CAST({table.alias(name)} AS STRING)" for name in own)
+    fingerprint = table.engine.fingerprint([table.engine.remove(t, _PADDING) for t in texts])
     rows = table.engine.select(table.read(own), {"_row": fingerprint})
     factor, different = _factor(table.engine, rows, ["_row"])
     return factor if different >= _LEAST_DIFFERENT else 1

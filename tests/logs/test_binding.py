@@ -120,3 +120,8 @@ def test_open_bandit_joins_its_items(read, shared_data):
     found = read(log, reading={"joins": (Join(items, ("item_id",)),)}, item_feature_0="NUMBER")
     merged = pd.read_csv(log).merge(pd.read_csv(items), on="item_id")
     assert found.values == pytest.approx(sorted(merged.item_feature_0))
+
+
+def test_a_filter_says_how_to_write_text(read, save):
+    with pytest.raises(KbevalError, match='Text goes in quotes: "US"'):
+        read(save("x,country\n1,US\n"), where="country = US", x="NUMBER")

@@ -46,3 +46,15 @@ def test_the_same_file_twice_is_read_once(read, save):
     text = visits().to_csv(index=False)
     log = read([save(text), save(text), save(text, "log (1).csv")], **ROLES)
     assert (log.intake.rows_used, len(log.intake.notes)) == (600, 2)
+
+
+def test_copies_may_differ_in_format_or_in_an_index(read, save):
+    def table(row):
+        return "".join(row.format(n=n, index=n + 100) + "\n" for n in range(30))
+
+    head = ",x,day\n"
+    files = [
+        save(head + table("{n},{n}.0,2024-03-01"), "a.csv"),
+        save(head + table("{index},{n},2024-03-01 00:00:00"), "b.csv"),
+    ]
+    assert read(files, x="NUMBER").values == list(range(30))
