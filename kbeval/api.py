@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbeval.language.arguments import parse_filter, parse_sources, split_pairs
 from kbeval.language.loading import Overrides, load_rules, override
-from kbeval.model.errors import error, suggest
+from kbeval.model.errors import Problem, error, suggest
 from kbeval.model.rules import RuleBase
 from kbeval.testers.catalogue import Catalogue
 
@@ -91,7 +91,10 @@ def check(rules: Rules) -> Checkup:
     """Whether the knowledge is consistent and adequate, and what in it is idle."""
     from kbeval.logic import checking
 
-    return checking.check(load(rules))
+    if not isinstance(rules, str | PathLike):
+        return checking.check(load(rules))
+    bad_arguments: list[Problem] = []
+    return checking.check(load_rules(rules, Catalogue(()), faults=bad_arguments), bad_arguments)
 
 
 def judge(

@@ -2,8 +2,8 @@
 
 import click
 
+from kbeval import api
 from kbeval.cli.output import format_option, show
-from kbeval.model.errors import Problem
 
 
 @click.command("check")
@@ -19,12 +19,6 @@ def command(source: str, form: str) -> None:
       kbeval check shop.kb
       kbeval check ranking --format json
     """
-    from kbeval.language.loading import load_rules
-    from kbeval.logic.checking import check
-    from kbeval.testers.catalogue import Catalogue
-
-    bad_arguments: list[Problem] = []
-    rules = load_rules(source, Catalogue(()), faults=bad_arguments)
-    checkup = check(rules, bad_arguments)
+    checkup = api.check(source)
     show(checkup, form)
     click.get_current_context().exit(0 if checkup.ok else 1)

@@ -12,6 +12,7 @@ from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
 from kbeval.logs.options import Reading
 from kbeval.model.errors import KbevalError, error
+from kbeval.model.saving import writing
 from kbeval.model.text import printable
 
 
@@ -54,13 +55,12 @@ def command(logs: tuple[str, ...], out: Path | None, reading: Reading, form: str
 
 
 def _create(path: Path, text: str) -> None:
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError as cause:
-        raise _exists(path) from cause
-    except OSError as cause:
-        raise error("cannot-write", f"cannot write `{path}`: {cause.strerror}") from cause
+    with writing(path):
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+        except FileExistsError as cause:
+            raise _exists(path) from cause
 
 
 def _exists(path: Path) -> KbevalError:

@@ -11,7 +11,6 @@ from kbeval import api
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
 from kbeval.logs.options import Reading
-from kbeval.model.errors import error, suggest
 
 
 @click.command("judge")
@@ -78,6 +77,7 @@ def command(
     """
     from kbeval.judging.run import judge
     from kbeval.language.arguments import split_columns, split_pairs
+    from kbeval.logic.solving import targets
 
     rules = api.load(
         source,
@@ -86,9 +86,7 @@ def command(
         given=split_pairs(givens, "--given", "true"),
     )
     for scenario in filter(None, (expect, *fail_on)):
-        if scenario not in rules.scenarios:
-            hint = suggest(scenario, rules.scenarios, "The scenarios are")
-            raise error("unknown-scenario", f"there is no scenario `{scenario}`", hint=hint)
+        targets(rules, scenario)  # refuses an unknown one before the log is read
     if report:
         from kbeval.render.html import check_report_path, write_report
 

@@ -3,7 +3,7 @@
 from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.language.quoting import spell
+from kbeval.model.quoting import spell
 
 _EPOCH_2001 = 1e9
 _SPREADSHEET_DAYS = (36_526, 54_789)  # 2000 to 2050

@@ -5,7 +5,7 @@ from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.common import bind_time, times, users
 from kbeval.drafting.outcomes import MOST_LABELS, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.language.quoting import quote, spell
+from kbeval.model.quoting import quote, spell
 
 # What a change is for, most important last.
 _GOALS = (words.DURATION, words.RESPONSE, words.CLICK, words.LOSS, words.PURCHASE, words.MONEY)

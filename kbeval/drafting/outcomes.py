@@ -8,7 +8,7 @@ import numpy as np
 from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.language.quoting import quote, spell
+from kbeval.model.quoting import quote, spell
 from kbeval.model.text import figure
 from kbeval.testers.sampling import Floats
 

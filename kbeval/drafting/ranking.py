@@ -8,7 +8,7 @@ from kbeval.drafting.columns import Profile, named, varies_within
 from kbeval.drafting.common import bind_time, users
 from kbeval.drafting.outcomes import MOST_LABELS, Outcome, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.language.quoting import quote, spell
+from kbeval.model.quoting import quote, spell
 
 _OTHER_USES = (
     'If the log holds no lists: for arms, or a before and an after, include "experiment" instead; '

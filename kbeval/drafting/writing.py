@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.language.quoting import quote, spell
 from kbeval.model.intake import Intake
+from kbeval.model.quoting import quote, spell
 from kbeval.model.text import count, printable
 
 _WIDTH = 96

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from kbeval.language.lines import Line
 from kbeval.language.mistakes import refusal
 from kbeval.language.parsing import parse, parse_or_none
-from kbeval.language.quoting import QUOTED, WORD, unquote
 from kbeval.language.values import setting_value, source
 from kbeval.model.expressions import Column
+from kbeval.model.quoting import QUOTED, WORD, unquote
 from kbeval.model.roles import Derived, Pattern, Source
 from kbeval.model.specs import Amount
 

@@ -7,7 +7,7 @@ from kbeval.language.calls import fill, roles_of
 from kbeval.language.mistakes import refusal
 from kbeval.language.problems import Problems
 from kbeval.model.errors import suggest
-from kbeval.model.expressions import Column, Expression, Operation
+from kbeval.model.expressions import columns_in
 from kbeval.model.roles import Derived, Role, Source
 from kbeval.model.rules import COMMON_ROLES, COMMON_SETTINGS, Call, RuleBase, Setting
 from kbeval.model.spans import Span
@@ -52,12 +52,4 @@ def _expression_names(calls: list[Call], named: Container[str]) -> Iterator[str]
         inline = [role.sources[0] for role in roles_of(call) if role.name not in named]
         for source in (call.where, *inline):
             if isinstance(source, Derived):
-                yield from _names(source.expression)
-
-
-def _names(expression: Expression) -> Iterator[str]:
-    if isinstance(expression, Column):
-        yield expression.name
-    elif isinstance(expression, Operation):
-        for operand in expression.operands:
-            yield from _names(operand)
+                yield from (column.name for column in columns_in(source.expression))

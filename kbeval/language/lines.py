@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbeval.language.quoting import QUOTED, QUOTES
+from kbeval.model.quoting import QUOTED, QUOTES
 from kbeval.model.spans import Span
 
 _ROW = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")

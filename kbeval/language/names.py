@@ -6,11 +6,22 @@ from heapq import nlargest
 from kbeval.language.limits import DEEPEST
 from kbeval.language.mistakes import refusal
 from kbeval.language.problems import Problems
-from kbeval.language.quoting import spell
 from kbeval.language.syntax import Claim, Compound, HasValue, first_token
 from kbeval.language.tokens import Token
 from kbeval.model.errors import KbevalError, nearest, suggest
-from kbeval.model.formulas import BOOLEAN, And, Formula, Not, Or, Scenario, Statement, Value
+from kbeval.model.formulas import (
+    BOOLEAN,
+    And,
+    Formula,
+    Not,
+    Or,
+    Scenario,
+    Statement,
+    Value,
+    as_word,
+    leaves,
+)
+from kbeval.model.quoting import spell
 from kbeval.model.rules import Condition, Given
 from kbeval.model.spans import Span
 
@@ -37,7 +48,7 @@ def truth_of(condition: Condition, span: Span | None) -> Value:
 
 
 def _words(condition: Condition) -> list[str]:
-    return [value if isinstance(value, str) else str(value).lower() for value in condition.values]
+    return list(map(as_word, condition.values))
 
 
 class Names:
@@ -71,7 +82,7 @@ class Names:
             parts = claim.operands
         for part in parts:
             span = first_token(part).span
-            atoms = set(_atoms(formula := self.formula(part)))
+            atoms = set(leaves(formula := self.formula(part)))
             if _UNKNOWN in atoms:
                 continue
             named = {atom.condition if isinstance(atom, Statement) else None for atom in atoms}
@@ -119,14 +130,6 @@ def _shortlist(name: str, known: list[str]) -> list[str]:
     """The names that share most pairs of letters with it. Comparing them all takes seconds."""
     pairs = {name[start : start + 2] for start in range(min(len(name), 40))}
     return nlargest(_SHORTLIST, known, key=lambda other: sum(pair in other for pair in pairs))
-
-
-def _atoms(formula: Formula) -> Iterator[Statement | Scenario]:
-    if isinstance(formula, Statement | Scenario):
-        yield formula
-    else:
-        for operand in [formula.operand] if isinstance(formula, Not) else formula.operands:
-            yield from _atoms(operand)
 
 
 def _holds(formula: Formula, value: Value) -> bool:

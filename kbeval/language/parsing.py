@@ -11,9 +11,9 @@ from lark.lexer import Lexer
 from kbeval.language.building import Builder
 from kbeval.language.lines import Line
 from kbeval.language.mistakes import FORMS, SYNTAX, refusal
-from kbeval.language.quoting import RESERVED
 from kbeval.language.tokens import END, Token, tokenize
 from kbeval.model.errors import KbevalError, suggest
+from kbeval.model.quoting import RESERVED
 from kbeval.model.text import join
 
 _SHOWN = 40  # characters of a token

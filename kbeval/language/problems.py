@@ -6,8 +6,8 @@ from types import TracebackType
 from kbeval.language.limits import MOST_PROBLEMS
 from kbeval.language.lines import Line
 from kbeval.language.mistakes import refusal
-from kbeval.language.quoting import WORD
 from kbeval.model.errors import KbevalError, Problem
+from kbeval.model.quoting import WORD
 
 
 class Problems:

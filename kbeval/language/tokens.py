@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kbeval.language.limits import DEEPEST, LONGEST_WORD
 from kbeval.language.lines import Line
 from kbeval.language.mistakes import refusal
-from kbeval.language.quoting import LETTERS, QUOTED, QUOTES, RESERVED, WORD, unquote
+from kbeval.model.quoting import LETTERS, QUOTED, QUOTES, RESERVED, WORD, unquote
 from kbeval.model.spans import Span
 
 END = "$END"

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from kbeval.logs.table import Table, folded, written
+from kbeval.logs.table import Table, folded
 from kbeval.model.errors import KbevalError, Problem, error, nearest, suggest
-from kbeval.model.expressions import Column, Expression, Operation
+from kbeval.model.expressions import Column, columns_in
+from kbeval.model.quoting import spell
 from kbeval.model.roles import Derived, Kind, Need, Pattern, Role
 from kbeval.model.spans import Span
 
@@ -74,7 +75,7 @@ def bind(needs: Sequence[Need], where: Derived | None, columns: Columns) -> Boun
         for column in listed
         if not columns.find(column.name, column.span) and (role.sources or not role.optional)
     ]
-    filtered = _mentioned(where.expression) if where else ()
+    filtered = columns_in(where.expression) if where else ()
     problems += [_unquoted(c, columns) for c in filtered if not columns.find(c.name)]
     bound: Bound = {}
     for need in needs if not problems else ():
@@ -129,17 +130,9 @@ def _named(role: Role) -> Iterable[Column]:
         yield Column(role.name, role.span)
     for source in role.sources:
         if isinstance(source, Derived):
-            yield from _mentioned(source.expression)
+            yield from columns_in(source.expression)
         elif isinstance(source, Column):
             yield Column(source.name, source.span or role.span)
-
-
-def _mentioned(expression: Expression) -> Iterable[Column]:
-    if isinstance(expression, Column):
-        yield expression
-    elif isinstance(expression, Operation):
-        for operand in expression.operands:
-            yield from _mentioned(operand)
 
 
 def _unquoted(column: Column, columns: Columns) -> Problem:
@@ -149,7 +142,7 @@ def _unquoted(column: Column, columns: Columns) -> Problem:
 
 def _unbound(role: Role, columns: Columns) -> Problem:
     meaning = f" ({role.description})" if role.description else ""
-    column = written(nearest(role.name, columns.own()) or "COLUMN")
+    column = spell(nearest(role.name, columns.own()) or "COLUMN")
     hint = (
         f"{suggest(role.name, columns.own(), 'Its columns are')} Bind it with"
         f" -c {role.name}={column.strip('`')}, or in the rules: column {role.name} = {column}"

@@ -14,9 +14,10 @@ from kbeval.logs.duck import Duck
 from kbeval.logs.engine import Engine, Frame, Stored
 from kbeval.logs.forms import TEXT, Form, Held, Want, listed
 from kbeval.logs.options import Reading
-from kbeval.logs.table import Table, written
+from kbeval.logs.table import Table
 from kbeval.logs.time_forms import UNITS
 from kbeval.model.errors import KbevalError, Problem, error
+from kbeval.model.quoting import quote, spell
 from kbeval.model.roles import Role
 from kbeval.model.spans import Span
 from kbeval.model.text import join
@@ -220,7 +221,7 @@ def _misfit(table: Table, use: Use, choice: Choice) -> Problem:
     elif use.role and len(choice.examples) <= _FEW_LABELS and not any(map(str.isdigit, value)):
         labels = sorted(text.strip() for text in choice.examples)
         rarest = min(labels, key=lambda label: (label.lower().startswith("no"), label))
-        line = f'column {use.role.name} = ({written(use.column)} = "{rarest}")'
+        line = f"column {use.role.name} = ({spell(use.column)} = {quote(rarest)})"
         hint = f"Say which of {join(labels)} counts as yes, as in: {line}"
     else:
         hint = "Mend that value or leave it blank, or use another column."

@@ -150,6 +150,10 @@ def start_duck(gigabytes: float | None) -> Iterator[Duck]:
                 yield Duck(connection, Path(folder))
             except duckdb.InterruptException as cause:
                 raise KeyboardInterrupt from cause
+            except RuntimeError as cause:
+                if str(cause) == "Query interrupted":  # how DuckDB passes on Ctrl-C
+                    raise KeyboardInterrupt from cause
+                raise
             except (duckdb.OutOfMemoryException, MemoryError) as cause:
                 hint = "Change --memory, free disk space in TMPDIR, or keep fewer rows or columns."
                 raise error("out-of-memory", "the log needs more room", hint=hint) from cause

@@ -22,7 +22,6 @@ __all__ = ["Field", "Frame", "Log"]
 MOST_GROUPS = 2_000
 MOST_LABELS = 100
 MISSING_SEGMENT = "(missing)"
-_PERIODS = ("day", "week", "month")
 
 
 @dataclass(eq=False)
@@ -97,9 +96,6 @@ class Log:
     def _keys(self, by: Field | None, time: Field | None, every: str | None) -> dict[str, str]:
         keys = {"_segment": f"CAST({by.name} AS STRING)"} if by else {}
         if time and every:
-            if every not in _PERIODS:
-                hint = "Use day, week or month."
-                raise error("unknown-period", f"`{every}` is not a period", hint=hint)
             keys["_period"] = f"CAST(CAST(date_trunc('{every}', {time.name}) AS DATE) AS STRING)"
         return keys
 

@@ -9,9 +9,9 @@ from kbeval.logs.binding import KEEP, Binding, Draft
 from kbeval.logs.engine import Engine, Frame
 from kbeval.logs.field import Field, FieldType
 from kbeval.logs.options import Reading
-from kbeval.logs.table import written
 from kbeval.logs.words import check_words
 from kbeval.model.errors import KbevalError, Problem, error
+from kbeval.model.quoting import spell
 from kbeval.model.roles import Kind, Need
 from kbeval.model.text import count
 
@@ -128,7 +128,7 @@ def _fault(draft: Draft, found: dict[str, Any], policy: str | None) -> Problem |
         hint = "Bind the slot in which each row was shown: a whole number, lowest on top."
         message = f"{holds}, so it looks like a score or an id, not a position"
         return Problem("not-a-position", message, draft.span, hint)
-    hint = f"Say what counts as yes, as in: column {role} = ({written(draft.label)} = {odd:.12g})"
+    hint = f"Say what counts as yes, as in: column {role} = ({spell(draft.label)} = {odd:.12g})"
     return Problem("wrong-type", f"{holds}, but `{role}` is yes or no", draft.span, hint)
 
 

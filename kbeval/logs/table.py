@@ -74,8 +74,3 @@ def _unnamed(number: int) -> str:
 def header_names(header: Iterable[object]) -> list[str]:
     """Trimmed, with a name for a column that lacks one. A repeated name stays repeated."""
     return [str(cell).strip() or _unnamed(i) for i, cell in enumerate(header, 1)]
-
-
-def written(name: str) -> str:
-    """A column's name as a `.kb` file would have it."""
-    return name if name.isidentifier() else f"`{name}`"

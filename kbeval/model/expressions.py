@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -36,3 +37,11 @@ class Operation:
 
 
 Expression = Column | Constant | Operation
+
+
+def columns_in(expression: Expression) -> Iterator[Column]:
+    if isinstance(expression, Column):
+        yield expression
+    elif isinstance(expression, Operation):
+        for operand in expression.operands:
+            yield from columns_in(operand)

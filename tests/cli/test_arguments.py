@@ -72,3 +72,11 @@ def test_a_mistaken_keyword_is_named(options, message):
 def test_data_before_rules_is_named():
     with pytest.raises(kbeval.KbevalError, match="rules come first"):
         kbeval.judge(LOG, "experiment")
+
+
+def test_check_reports_a_bad_argument_in_python_too(cli, tmp_path):
+    rules = tmp_path / "a.kb"
+    rules.write_text("scenarios a, b\ncondition x = level(off: y)\nif a then x is positive\n")
+    checkup = kbeval.check(rules)
+    assert "bad-argument" in str(checkup)
+    assert checkup.to_dict() == json.loads(cli("check", rules, "--format", "json").stdout)

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from kbeval.language.loading import load_rules, parse_rules, shipped
 from kbeval.language.mistakes import FORMS
-from kbeval.language.quoting import quote, spell
 from kbeval.model.expressions import Column
 from kbeval.model.formulas import BOOLEAN, And, Not, Or, Scenario, Statement
+from kbeval.model.quoting import quote, spell
 from kbeval.testers.catalogue import Catalogue
 
 SHOP = """\

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from kbeval.logs.duck import start_duck
 from kbeval.logs.opening import open_log
 from kbeval.logs.options import Reading
 from kbeval.model.errors import KbevalError
@@ -70,3 +71,8 @@ def test_one_label_in_two_spellings_is_refused(read, column, other):
         pytest.raises(KbevalError, match="both"),
     ):
         log.labels(*log.fields(need))
+
+
+def test_ctrl_c_in_a_query_is_an_interrupt():
+    with pytest.raises(KeyboardInterrupt), start_duck(None):
+        raise RuntimeError("Query interrupted")
