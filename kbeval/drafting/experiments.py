@@ -55,7 +55,7 @@ def plan_ctr_revenue(plan: Plan) -> bool:
     }
     if not all(candidates for candidates, _ in found.values()):
         return False
-    plan.rule_base, plan.purpose = "ctr_revenue", "Is click-through rate a stand-in for revenue?"
+    plan.rule_base, plan.purpose = "ctr_revenue", "Does revenue follow click-through rate?"
     for role, (candidates, reason) in found.items():
         plan.bind(role, candidates, reason)
     return True

@@ -18,7 +18,7 @@ _OTHER_USES = (
 
 def plan_ranking(plan: Plan) -> None:
     """`position` and `list` are bound already, where they were found."""
-    plan.purpose = "Does the order of what is shown put appealing items first?"
+    plan.purpose = "Are the most appealing items shown at the top?"
     plan.require("position", "the place in the list, lowest on top")
     shown = plan.column("list")
     plan.bind("item", _items(plan.free, shown), "What was shown.")

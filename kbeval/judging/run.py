@@ -103,7 +103,8 @@ def _measure(
         for variant in variants:
             arm = next(iter(variant.values())) if len(variants) > 1 else None
             yield _Part(measurer.measure(rows, variant, name), rows.rows, label, period, arm)
-        rows.cache.clear()
+        if rows is not log:  # groups consult what is known of the whole
+            rows.cache.clear()
 
 
 def _items(judgement: Judgement) -> dict[str, Any]:

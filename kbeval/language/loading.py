@@ -43,7 +43,7 @@ def load_rules(
     *,
     faults: list[Problem] | None = None,
 ) -> RuleBase:
-    """`source` is a path, or the name of a shipped rule base.
+    """`source` names a shipped rule base or a file.
 
     With `faults`, testers' bad arguments are added to it and not raised. The rule base can then be
     checked, but not judged.

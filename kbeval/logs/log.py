@@ -32,6 +32,7 @@ class Log:
     intake: Intake
     seed: int = 0
     counted: int | None = None  # its rows, where they are known already
+    whole: Log | None = None  # for a segment or period, the log that it was cut from
     cache: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
@@ -87,6 +88,7 @@ class Log:
             key = dict(zip(keys, values, strict=True))
             same = [nw.col(k).is_null() if v is None else nw.col(k) == v for k, v in key.items()]
             part = self._part(stored.filter(*same).drop(*keys), rows)
+            part.whole = self
             segment = key.get("_segment")
             label = MISSING_SEGMENT if by and segment is None else segment
             groups.append((label, key.get("_period"), part))

@@ -132,7 +132,7 @@ def _java_time(pattern: str) -> str:
 @contextmanager
 def start_spark(frame: Any, master: str | None, duck: Duck) -> Iterator[Spark]:
     try:
-        from py4j.protocol import Py4JError  # type: ignore[import-untyped]
+        from py4j.protocol import Py4JError
         from pyspark.errors import PySparkException
         from pyspark.sql import SparkSession
     except ImportError as cause:

@@ -1,4 +1,4 @@
-"""Is a mean or a ratio above a number?"""
+"""Does a mean or a ratio exceed a target?"""
 
 import math
 from dataclasses import replace

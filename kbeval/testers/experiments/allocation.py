@@ -8,44 +8,71 @@ import narwhals as nw
 import numpy as np
 
 from kbeval.logs.log import Field
-from kbeval.testers.experiments.cells import Level, estimate
+from kbeval.testers.experiments.cells import Cell, Level, estimate
 from kbeval.testers.experiments.study import Study
-from kbeval.testers.experiments.tally import AFTER
+from kbeval.testers.experiments.tally import AFTER, census
 from kbeval.testers.inference import Vector, number
 from kbeval.testers.measurement import CrossCheck, Estimate
 
 # Arms that are clearly short of two to one may have been planned as equal.
 _NEARLY_EVEN = 1.9
-_BEYOND_CHANCE = 3.3  # standard errors
+_SUSPECT, _BEYOND_CHANCE = 2.0, 3.3  # standard errors
 # The share of the variance in units' arms that their first day must explain. Among event rows it
 # takes more, since a change that adds visits also brings the first one forward.
 _LEAST_RAMP, _LEAST_AMONG_EVENTS = 0.01, 0.05
 
 
 def absentees(study: Study, arms: Sequence[str | None]) -> Iterator[CrossCheck]:
-    """A log of orders, or one week of a log, lacks the units that did nothing.
+    """A log of orders lacks the units that did nothing.
 
     A change that brings more buyers with smaller baskets then looks like a loss.
     """
-    layout = study.layout
-    if layout.per or layout.crossed or layout.after:
+    if not _compares_totals(study):
         return
     cells = [study.cell(arm, AFTER) for arm in arms]
     sizes = [cell.units for cell in cells]
     all_active = all(cell.group.counts["events" + AFTER] == cell.units for cell in cells)
-    is_part = layout.unit and study.log.rows < study.log.intake.rows_used
+    is_filtered = study.layout.unit and study.log.rows < study.log.intake.rows_used
     uneven = max(sizes) - min(sizes) > _BEYOND_CHANCE * math.sqrt(sum(sizes))
-    if not ((all_active or is_part) and uneven and max(sizes) < _NEARLY_EVEN * min(sizes)):
+    partial = all_active or (is_filtered and not study.log.whole)
+    if partial and uneven and max(sizes) < _NEARLY_EVEN * min(sizes):
+        reason = (
+            f"One arm has more {study.noun}s. If the split was even and those with no activity "
+            "have no row, the answer is another. Give them a row with outcome 0, or set `split`."
+        )
+        yield CrossCheck(_totals(cells, 1), reason)
+
+
+def idle_here(study: Study, arms: Sequence[str | None]) -> Iterator[CrossCheck]:
+    """One week of a log lacks the units that stayed away, which the change may have decided."""
+    layout, whole = study.layout, study.log.whole
+    if not (whole and layout.unit and layout.between and _compares_totals(study)):
         return
-    # Each arm's total over the control's size. How many units show up is itself a matter of chance.
-    means = [cell.per_unit().mean * (cell.units / sizes[0]) for cell in cells]
+    everyone, names = census(whole, layout.between, layout.unit), [*whole.labels(layout.between)]
+    control, treated = (everyone[(names.index(str(arm)),) * 2] for arm in arms)
+    cells = [study.cell(arm, AFTER) for arm in arms]
+    here, share = cells[0].units + cells[1].units, control / (control + treated)
+    if abs(cells[0].units - share * here) > _SUSPECT * math.sqrt(here * share * (1 - share)):
+        reason = (
+            f"More of one arm's {study.noun}s have rows here. Counting the others as 0 gives "
+            "another answer."
+        )
+        yield CrossCheck(_totals(cells, treated / control), reason)
+
+
+def _compares_totals(study: Study) -> bool:
+    return not (study.layout.per or study.layout.crossed or study.layout.after)
+
+
+def _totals(cells: Sequence[Cell], ratio: float) -> Estimate:
+    """The difference per control unit, had `ratio` times as many been assigned to the treatment."""
+    sizes = [cell.units for cell in cells]
+    scales = 1, sizes[1] / (ratio * sizes[0])
+    means = [cell.per_unit().mean * scale for cell, scale in zip(cells, scales, strict=True)]
     totals = estimate(means[1] - means[0], [*map(Level, means, sizes)])
+    # How many units show up is itself a matter of chance.
     chance = sum(mean.value**2 / size for mean, size in zip(means, sizes, strict=True))
-    reason = (
-        f"One arm has more {study.noun}s. If the split was even and those with no activity have "
-        "no row, the answer is another. Give them a row with outcome 0, or set `split`."
-    )
-    yield CrossCheck(replace(totals, error=math.sqrt(totals.error**2 + chance)), reason)
+    return replace(totals, error=math.sqrt(totals.error**2 + chance))
 
 
 def ramp(

@@ -44,6 +44,8 @@ def sample_ratio(
         raise Unmeasurable(reason, lacks=("split",))
     arms = pair(log, between, control, treatment)
     key, noun = assigned(unit, user, list_)
+    if key and log.whole:  # who turns up in one period may be the change's doing
+        log = log.whole
     if trials and not key:
         sizes, noun = _trials(log, between, trials), "trial"
     elif rows_assigned(log, between, key, named=bool(unit)):

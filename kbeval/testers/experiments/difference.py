@@ -7,7 +7,7 @@ from kbeval.model.charts import Plot
 from kbeval.model.formulas import DIRECTION
 from kbeval.model.specs import Amount
 from kbeval.model.text import figure
-from kbeval.testers.experiments.allocation import absentees, ramp
+from kbeval.testers.experiments.allocation import absentees, idle_here, ramp
 from kbeval.testers.experiments.arms import pair, sole_arm
 from kbeval.testers.experiments.contrasts import Contrast, Places, contrast
 from kbeval.testers.experiments.credited import extra_share
@@ -39,6 +39,8 @@ def difference(
     units = study(log, request, *arms)
     found = contrast(units, places, request.time)
     checks = list(found.cross_checks)
+    if compare == "arms":
+        checks += idle_here(units, arms)
     if compare == "arms" and randomised == "true":
         # With a planned split, the sample-ratio test finds absent units.
         checks += absentees(units, arms) if split is None else ()

@@ -47,7 +47,7 @@ _EACH_ARM = Each("treatment", f"{_EXPERIMENTS}.arms:other_arms")
 SPECS: tuple[TesterSpec, ...] = (
     TesterSpec(
         "level",
-        "Is a mean or a ratio above a number?",
+        "Does a mean or a ratio exceed a target?",
         DIRECTION,
         {
             **_METRIC,

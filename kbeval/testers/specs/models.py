@@ -23,7 +23,7 @@ def _margin(percent: int, meaning: str) -> Parameter:
 SPECS: tuple[TesterSpec, ...] = (
     TesterSpec(
         "predicts",
-        "Do these columns improve held-out prediction beyond those?",
+        "Does adding these columns predict unseen rows better?",
         BOOLEAN,
         {
             "of": _OF,
@@ -49,7 +49,7 @@ SPECS: tuple[TesterSpec, ...] = (
     ),
     TesterSpec(
         "effect",
-        "Which way does the outcome move with this column?",
+        "Does the outcome rise or fall as this column grows?",
         DIRECTION,
         {
             "of": _OF,

@@ -270,3 +270,20 @@ def test_lines_of_one_order_do_not_make_its_time_a_date():
     lines = pd.concat([orders.assign(after=seconds >= 0)] * 3)
     lines["outcome"] = rng.gamma(4, 5, len(lines))
     assert judge(lines, "nothing_else_changed", margin="10%").scenario == "good"
+
+
+@pytest.mark.parametrize("settings", [{}, {"split": "90%"}])
+def test_a_change_that_adds_small_visits_is_not_bad_in_any_week(settings):
+    rng = np.random.default_rng(0)
+    treated = np.arange(60_000) % 10 == 0
+    unit = np.repeat(np.arange(len(treated)), 1 + rng.poisson(np.where(treated, 1.5, 0.5)))
+    frame = pd.DataFrame({"unit": unit, "arm": treated[unit] * 1})
+    frame["outcome"] = rng.gamma(2, 5, len(unit)) * np.where(treated[unit], 0.7, 1)
+    frame["time"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        rng.integers(28, size=len(unit)), "D"
+    )
+    verdict = kbeval.judge(
+        "experiment", frame, given=["randomised"], settings=settings, every="week"
+    )
+    assert verdict.scenario == "good"
+    assert ["good" in group.possible for group in verdict.groups] == [True] * 4
