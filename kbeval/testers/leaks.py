@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 _FEWEST_EVENTS = 12  # fewer could line up by chance
 _NEARLY_ALL = 0.98
 _LARGE_SHARE = 0.2
-_STRONGEST_FLAG = 9  # times the outcome rate
 
 
 def reveals_outcome(
@@ -33,10 +32,6 @@ def reveals_outcome(
     certain = _certain(found, rows, due) | _certain(events - found, len(event) - rows, events - due)
     if barren.any() or certain.any():
         return True
-    if len(distinct) == 2:
-        # A hover or an add-to-cart is less sure, but far stronger than any feature of an item.
-        weaker, stronger = np.sort((found + _FEWEST_EVENTS) / (due + _FEWEST_EVENTS))
-        return bool(stronger > _STRONGEST_FLAG * weaker)
     if values.dtype.kind != "f" or len(distinct) < 3:
         return False
     # Time on the page has no such value, but sorts the rows almost perfectly.

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbeval.testers.attributes import Attribute
 from kbeval.testers.leaks import reveals_outcome
 from kbeval.testers.ranking.choice import attention
 from kbeval.testers.ranking.lists import Lists, dense
-from kbeval.testers.sampling import Codes
+from kbeval.testers.sampling import Codes, Floats
 
 LEAKING = "for seeming, by name or by value, to record what the shopper then did"
 FIXED = "for being tied to position, so that their pull cannot be told from the slot's"
@@ -17,6 +19,8 @@ LEVELLED = "for differing between lists, which lists that are cut short cannot a
 CIRCULAR = "since past engagement carries past positions; bind `item` to use them"
 
 _LEAK_ROWS = 100_000
+_STRONGEST_FLAG = 3.5  # times the outcome rate
+_PRIOR_EVENTS = 3
 _MOST_BY_POSITION = 0.9  # of a value's variance
 _MOST_BY_LIST = 0.03
 _PAST_ENGAGEMENT = re.compile(r"ctr|cvr|click|conver|popular|past|sales|sold|views|orders", re.I)
@@ -35,9 +39,25 @@ def leaking(lists: Lists, attributes: Sequence[Attribute]) -> list[str]:
     return [
         attribute.field.label
         for attribute in attributes
+        for values in [attribute.values[rows.row]]
         if _RESPONSE.search(attribute.field.label)
-        or reveals_outcome(attribute.values[rows.row], rows.outcome, expected)
+        or reveals_outcome(values, rows.outcome, expected)
+        or _is_strong_flag(values, rows.outcome, expected)
     ]
+
+
+def _is_strong_flag(values: NDArray[Any], outcome: Floats, expected: Floats) -> bool:
+    """A cart flag follows the outcome less surely than a click does, but more than any badge.
+
+    Refusing a true feature this strong costs only power.
+    """
+    distinct, codes = np.unique(values, return_inverse=True)
+    if len(distinct) != 2:
+        return False
+    found = np.bincount(codes, outcome > 0)
+    due = np.bincount(codes, expected) * found.sum() / expected.sum()
+    weaker, stronger = np.sort((found + _PRIOR_EVENTS) / (due + _PRIOR_EVENTS))
+    return bool(stronger > _STRONGEST_FLAG * weaker)
 
 
 def is_fixed(lists: Lists, codes: Codes) -> bool:
