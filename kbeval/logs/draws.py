@@ -11,6 +11,9 @@ _MASK = 2**32 - 1
 _ROUNDS = ((16, 0x21F0AAAD), (15, 0x735A2D97), (15, 1))
 _HIGH_HALF = 0x2C1B3C6D
 _MISSING = -0x61C8864680B583EB
+# Columns are summed with odd weights, many to a step, since engines limit a query's depth.
+_BATCH = 64
+_WEIGHTS = (1, *(Random(column).getrandbits(31) | 1 for column in range(1, _BATCH)))
 
 
 def with_draw(engine: Engine, frame: Frame, columns: Sequence[str], seed: int, name: str) -> Frame:
@@ -19,15 +22,27 @@ def with_draw(engine: Engine, frame: Frame, columns: Sequence[str], seed: int, n
     # Each step is a projection of its own, since it uses the last one's result twice.
     state = f"CAST({Random(str(seed)).getrandbits(32)} AS BIGINT)"
     steps = engine.select(frame, {"_state": state}, keep=True)
-    for column in columns:
-        key = f"coalesce({_integer(engine, column, stored[column])}, {_MISSING})"
-        steps = engine.select(steps, {"_key": key}, keep=True)
-        folded = f"(_state + (_key & {_MASK}) + (_key >> 32) * {_HIGH_HALF}) & {_MASK}"
+    for start in range(0, len(columns), _BATCH):
+        keys = {
+            f"_key{index}": f"coalesce({_integer(engine, column, stored[column])}, {_MISSING})"
+            for index, column in enumerate(columns[start : start + _BATCH])
+        }
+        steps = engine.select(steps, keys, keep=True)
+        terms = (
+            f"(({_halved(key)} * {weight}) & {_MASK})"
+            for key, weight in zip(keys, _WEIGHTS, strict=False)
+        )
+        folded = f"(_state + {' + '.join(terms)}) & {_MASK}"
         steps = engine.select(steps, {**kept, "_state": folded})
         for shift, multiplier in _ROUNDS:
             mixed = engine.xor("_state", f"(_state >> {shift})")
             steps = engine.select(steps, {**kept, "_state": f"({mixed} * {multiplier}) & {_MASK}"})
     return engine.select(steps, {**kept, name: f"CAST(_state AS DOUBLE) / {_MASK + 1}"})
+
+
+def _halved(key: str) -> str:
+    """64 bits folded into 32."""
+    return f"((({key} & {_MASK}) + ({key} >> 32) * {_HIGH_HALF}) & {_MASK})"
 
 
 def _integer(engine: Engine, column: str, stored: Stored) -> str:

@@ -28,6 +28,7 @@ LONGEST_LIST = 2_000  # longer ones may be thinned
 # Past four zeros to each non-zero row, more of them narrow an interval by a tenth at most.
 _ZEROS_EACH = 4
 _BUCKETS = 2**14
+_FEW_FIELDS = 32
 
 WEIGHT, COPIES = "sample_weight", "sample_copies"
 _HIT, _DRAW, _SIZE, _CHANCE = "sample_hit", "sample_draw", "sample_size", "sample_chance"
@@ -65,7 +66,9 @@ def _rows(log: Log, frame: Frame, most: int) -> Frame:
     """Hashes as few fields as tell the rows apart, since hashing text is slow."""
     ids = fields_of(log, Kind.LABEL, Kind.POSITION)
     numbers = [field for field in fields_of(log) if field in ids or field.type != "text"]
-    for key in (ids, numbers) if fields_of(log, Kind.LABEL) else (numbers,):
+    keys = [ids] if fields_of(log, Kind.LABEL) else []
+    keys += [numbers[:_FEW_FIELDS], numbers] if len(numbers) > _FEW_FIELDS else [numbers]
+    for key in keys:
         drawn = log.with_draw(frame, key, log.seed, _DRAW)
         bucket = (nw.col(_DRAW) * _BUCKETS).floor().alias(_DRAW)
         counts = log.collect(

@@ -7,6 +7,7 @@ from kbeval.logs.duck import start_duck
 from kbeval.logs.opening import open_log
 from kbeval.logs.options import Reading
 from kbeval.model.errors import KbevalError
+from kbeval.model.roles import Kind, Need, Pattern, Role
 
 
 @pytest.fixture
@@ -76,3 +77,11 @@ def test_one_label_in_two_spellings_is_refused(read, column, other):
 def test_ctrl_c_in_a_query_is_an_interrupt():
     with pytest.raises(KeyboardInterrupt), start_duck(None):
         raise RuntimeError("Query interrupted")
+
+
+def test_a_draw_depends_on_each_of_hundreds_of_columns():
+    values = np.vstack([np.zeros(300), np.eye(300)]).astype(int)
+    need = Need(Role("all", (Pattern("*"),)), Kind.ATTRIBUTES)
+    with open_log(pd.DataFrame(values).add_prefix("c"), [need]) as log:
+        drawn = log.with_draw(log.frame, log.fields(need), 0, "u")
+        assert len(set(log.collect(drawn.select("u"))["u"])) == len(values)

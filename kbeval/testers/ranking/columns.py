@@ -29,6 +29,7 @@ class Column:
     label: str
     fine: NDArray[Any]  # a number's twelfth, or the category
     coarse: NDArray[Any]  # few enough to cross with another column
+    ordered: bool  # whether it is a number
     rank: NDArray[np.float32] | None = None  # a number's, from -0.5 to 0.5; 0 where missing
 
 
@@ -95,7 +96,7 @@ def _varies(lists: Lists, attribute: Attribute) -> bool:
 def _steady(lists: Lists, attribute: Attribute) -> Column:
     by_list = _column(attribute, _distinct(attribute.values[lists.starts]))
     coarse = lists.spread(by_list.coarse)
-    return Column(by_list.label, coarse, coarse)
+    return Column(by_list.label, coarse, coarse, by_list.ordered)
 
 
 def quantile_bins(rank: Floats, bins: int) -> NDArray[np.int8]:
@@ -116,7 +117,7 @@ def _column(attribute: Attribute, codes: Codes) -> Column:
         common = np.argsort(-rows, kind="stable")[:_COARSE_CATEGORIES]
         coarse = np.zeros(len(rows), np.int8)
         coarse[common] = 1 + np.arange(len(common))
-        return Column(label, codes.astype(np.int32), coarse[codes])
+        return Column(label, codes.astype(np.int32), coarse[codes], ordered=False)
     rows[0] = 0
     rank = (np.cumsum(rows) - rows / 2) / max(rows.sum(), 1)
     fine, coarse = (quantile_bins(rank, bins) for bins in (_FINE_BINS, _COARSE_BINS))
@@ -124,7 +125,7 @@ def _column(attribute: Attribute, codes: Codes) -> Column:
         fine = coarse = np.arange(len(rows), dtype=np.int8)
     fine[0] = coarse[0] = 0
     rank[0] = 0.5
-    return Column(label, fine[codes], coarse[codes], (rank - 0.5).astype(np.float32)[codes])
+    return Column(label, fine[codes], coarse[codes], True, (rank - 0.5).astype(np.float32)[codes])
 
 
 def _stability(lists: Lists, items: Codes) -> float:

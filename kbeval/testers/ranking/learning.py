@@ -6,7 +6,7 @@ linear part alone. Both parts compare rows within their list.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations, product
 
 import numpy as np
@@ -21,9 +21,10 @@ _RIDGE = 1.0  # a prior of about ±1 for an attribute's whole range
 _ENOUGH_ALONE, _ENOUGH_AS_PAIR = 3.0, 5.0  # standard deviations above noise
 _MOST_PAIRS = 8
 _SCREENED_CELLS = 20_000_000  # rows times pairs
-_FEWEST_SCREENED = 10_000
+_MOST_SCREENED = 400  # pairs
 _SWEEPS = 2
 
+Pair = tuple[Column, Column]
 Table = Callable[[Codes], Codes]  # rows of the sample -> their entries in the table
 
 
@@ -106,10 +107,12 @@ def _single_tables(target: Target, columns: list[Codes], score: Floats) -> Itera
 
 def _pair_tables(target: Target, columns: Columns, score: Floats) -> Iterator[Table]:
     pairs = [*product(columns.varying, columns.steady), *combinations(columns.varying, 2)]
-    screened = slice(max(_SCREENED_CELLS // max(len(pairs), 1), _FEWEST_SCREENED))
+    screened = slice(_SCREENED_CELLS // min(max(len(pairs), 1), _MOST_SCREENED))
     gradient, curvature = (values[screened] for values in target.errors(score))
     rows = target.lists.row[screened]
     codes = {c.label: c.coarse[rows].astype(np.intp) for c in columns.varying + columns.steady}
+    if len(pairs) > _MOST_SCREENED:
+        pairs = _shortlist(pairs, codes, gradient)
     widths = {label: values.max() + 1 for label, values in codes.items()}
     strengths = [
         _strength(codes[a.label] * widths[b.label] + codes[b.label], gradient, curvature)
@@ -118,6 +121,22 @@ def _pair_tables(target: Target, columns: Columns, score: Floats) -> Iterator[Ta
     for index in np.argsort(np.negative(strengths), kind="stable")[:_MOST_PAIRS]:
         if strengths[index] > _ENOUGH_AS_PAIR:
             yield _crossed(*pairs[index])
+
+
+def _shortlist(pairs: list[Pair], codes: Mapping[str, Codes], gradient: Floats) -> list[Pair]:
+    """The pairs whose product follows the errors most, which one matrix product finds.
+
+    Categories have no order to multiply by, so pairs of them go first, up to half the list.
+    """
+    values = np.array(list(codes.values()), np.float32)
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.maximum(values.std(axis=1, keepdims=True), 1e-6)
+    follows = abs((values * gradient.astype(np.float32)) @ values.T)
+    place = {label: index for index, label in enumerate(codes)}
+    pairs = sorted(pairs, key=lambda pair: -follows[place[pair[0].label], place[pair[1].label]])
+    unordered = sorted(pairs, key=lambda pair: pair[0].ordered + pair[1].ordered)
+    chosen = [*unordered[: _MOST_SCREENED // 2], *pairs[: _MOST_SCREENED // 2]]
+    return list({(a.label, b.label): (a, b) for a, b in chosen}.values())
 
 
 def _crossed(first: Column, second: Column) -> Table:

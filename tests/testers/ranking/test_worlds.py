@@ -1,5 +1,7 @@
 """A quick slice of benchmarks/ranking_calibration.py."""
 
+from dataclasses import replace
+
 import pytest
 from scipy.stats import binom
 
@@ -83,3 +85,11 @@ def test_a_slice_that_was_not_shuffled_cannot_show_none():
 def test_it_says_what_is_wrong_with_a_log(name, condition, words):
     found = judged(name, 5_000)[0].conditions[condition]
     assert words in " ".join([found.reason, *found.notes])
+
+
+def test_personalisation_is_found_among_more_pairs_than_can_be_screened():
+    world = replace(WORLDS["personal"], idle_attributes=60)
+    table, slope = simulate(world, 8_000, 0)
+    verdict = kbeval.judge("ranking", table, world.columns)
+    assert verdict.scenario == "good"
+    assert verdict.conditions["appeal_order"].estimate > slope / 2
