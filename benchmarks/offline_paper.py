@@ -10,6 +10,7 @@ import sys
 import warnings
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import print_table, run
 from kbeval.model.origins import Origin
@@ -118,7 +119,9 @@ def main():
     if options.run:
         if options.run == "peer":
             recommenders.item_factors = plain_factors
-        print(json.dumps(cells(10_000 if options.quick else 1_000_000, options.seed)))
+        # Ours gets one thread, as in `compare`, so that its figures are the same on any machine.
+        with threadpool_limits(1 if options.run == "ours" else None):
+            print(json.dumps(cells(10_000 if options.quick else 1_000_000, options.seed)))
         return
     command = [sys.executable, "-m", "benchmarks.offline_paper", *sys.argv[1:], "--run"]
     ours = run([*command, "ours"])

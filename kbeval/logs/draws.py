@@ -11,32 +11,29 @@ _MASK = 2**32 - 1
 _ROUNDS = ((16, 0x21F0AAAD), (15, 0x735A2D97), (15, 1))
 _HIGH_HALF = 0x2C1B3C6D
 _MISSING = -0x61C8864680B583EB
-# Columns are summed with odd weights, many to a step, since engines limit a query's depth.
-_BATCH = 64
-_WEIGHTS = (1, *(Random(column).getrandbits(31) | 1 for column in range(1, _BATCH)))
+_BATCH = 40  # terms to a bracket, since engines limit an expression's depth
 
 
 def with_draw(engine: Engine, frame: Frame, columns: Sequence[str], seed: int, name: str) -> Frame:
     stored = engine.stored(frame)
     kept = {column: column for column in stored if column != name}
-    # Each step is a projection of its own, since it uses the last one's result twice.
-    state = f"CAST({Random(str(seed)).getrandbits(32)} AS BIGINT)"
-    steps = engine.select(frame, {"_state": state}, keep=True)
-    for start in range(0, len(columns), _BATCH):
-        keys = {
-            f"_key{index}": f"coalesce({_integer(engine, column, stored[column])}, {_MISSING})"
-            for index, column in enumerate(columns[start : start + _BATCH])
-        }
-        steps = engine.select(steps, keys, keep=True)
-        terms = (
-            f"(({_halved(key)} * {weight}) & {_MASK})"
-            for key, weight in zip(keys, _WEIGHTS, strict=False)
-        )
-        folded = f"(_state + {' + '.join(terms)}) & {_MASK}"
-        steps = engine.select(steps, {**kept, "_state": folded})
-        for shift, multiplier in _ROUNDS:
-            mixed = engine.xor("_state", f"(_state >> {shift})")
-            steps = engine.select(steps, {**kept, "_state": f"({mixed} * {multiplier}) & {_MASK}"})
+    keys = {
+        f"_key{index}": f"coalesce({_integer(engine, column, stored[column])}, {_MISSING})"
+        for index, column in enumerate(columns)
+    }
+    # The columns are summed with odd weights, and the sum is mixed.
+    terms = [
+        f"(({_halved(key)} * {Random(index).getrandbits(31) | 1 if index else 1}) & {_MASK})"
+        for index, key in enumerate(keys)
+    ]
+    sums = (f"({' + '.join(terms[at : at + _BATCH])})" for at in range(0, len(terms), _BATCH))
+    start = f"CAST({Random(str(seed)).getrandbits(32)} AS BIGINT)"
+    steps = engine.select(frame, keys, keep=True)
+    steps = engine.select(steps, {**kept, "_state": f"({' + '.join([start, *sums])}) & {_MASK}"})
+    # Each round is a projection of its own, since it uses the last one's result twice.
+    for shift, multiplier in _ROUNDS:
+        mixed = engine.xor("_state", f"(_state >> {shift})")
+        steps = engine.select(steps, {**kept, "_state": f"({mixed} * {multiplier}) & {_MASK}"})
     return engine.select(steps, {**kept, name: f"CAST(_state AS DOUBLE) / {_MASK + 1}"})
 
 

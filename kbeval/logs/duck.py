@@ -140,6 +140,8 @@ def start_duck(gigabytes: float | None) -> Iterator[Duck]:
             "memory_limit": f"{budget:.0f}B",
             "preserve_insertion_order": False,
             "enable_external_file_cache": False,
+            # It takes minutes to plan a join of a log with hundreds of columns.
+            "disabled_optimizers": "projection_placement",
         }
         with closing(duckdb.connect(config=settings)) as connection:
             connection.execute(
