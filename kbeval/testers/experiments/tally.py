@@ -201,12 +201,15 @@ def _slots(log: Log, layout: Layout) -> dict[str, nw.Expr | None]:
 def _survey(log: Log, layout: Layout) -> tuple[float, tuple[str, ...]]:
     """The shift, and notes on the rows that lack a key."""
     keys = _keys(layout)
-    columns = {f"lacks_{key.name}": _one(key.col.is_null()) for key in keys}
+    columns: dict[str, nw.Expr] = {}
     if layout.of and (layout.per or layout.after or layout.crossed):
         columns |= {TOP: number(layout.of), BOTTOM: number(layout.per)}
     if layout.per:
         columns["negative"] = _one(layout.per.col < 0)
-    sums = log.collect(log.frame.with_columns(**columns).select(nw.col(*columns).sum()))
+    totals = {name: nw.col(name).sum() for name in columns}
+    rows = log.frame.with_columns(**columns) if columns else log.frame
+    lacks = {f"lacks_{key.name}": nw.len() - key.col.count() for key in keys}
+    sums = log.collect(rows.select(nw.len(), **totals, **lacks))
     if layout.per and sums["negative"][0]:
         raise Unmeasurable(
             f"`{layout.per.label}` is negative in some rows, so it is no denominator"
