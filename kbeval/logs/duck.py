@@ -140,14 +140,16 @@ def start_duck(gigabytes: float | None) -> Iterator[Duck]:
             "memory_limit": f"{budget:.0f}B",
             "preserve_insertion_order": False,
             "enable_external_file_cache": False,
-            # It takes minutes to plan a join of a log with hundreds of columns.
-            "disabled_optimizers": "projection_placement",
         }
         with closing(duckdb.connect(config=settings)) as connection:
             connection.execute(
                 "SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET threads ="
                 f" least(current_setting('threads'), {max(1, int(budget / _BYTES_A_THREAD))})"
             )
+            # This optimiser takes minutes over a join of a log with hundreds of columns.
+            slow = "FROM duckdb_optimizers() WHERE name = 'projection_placement'"
+            for (name,) in connection.execute(slow).fetchall():
+                connection.execute(f"SET disabled_optimizers = '{name}'")
             try:
                 yield Duck(connection, Path(folder))
             except duckdb.InterruptException as cause:
