@@ -10,7 +10,7 @@ import click
 from kbeval import api
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
-from kbeval.logs.options import Reading
+from kbeval.logs.options import PERIODS, Reading
 
 
 @click.command("judge")
@@ -22,9 +22,7 @@ from kbeval.logs.options import Reading
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change a setting.")
 @click.option("--given", "givens", multiple=True, metavar="NAME[=VALUE]", help="Assume this.")
 @click.option("--by", metavar="COLUMN", help="Also judge each segment.")
-@click.option(
-    "--every", type=click.Choice(["day", "week", "month"]), help="Also judge each UTC period."
-)
+@click.option("--every", type=click.Choice(PERIODS), help="Also judge each UTC period.")
 @click.option(
     "--alpha", default=0.05, show_default=True, help="The run's chance of ruling out the truth."
 )

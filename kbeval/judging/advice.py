@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, product
 
+from kbeval.judging.binding import roles_of
 from kbeval.judging.case import Case, Findings
 from kbeval.model.formulas import Statement
 from kbeval.model.text import count, join
@@ -25,9 +26,11 @@ def next_steps(case: Case) -> tuple[Step, ...]:
         # No assumption decides alone, so look for one under which more measuring would.
         alone = {(step.kind, step.conditions, step.verdict) for step in measuring}
         for statement in islice(_open_statements(case), _MOST_TRIED):
+            if len(assuming) == _MOST_SUGGESTED:
+                break
             steps = _measuring_steps(case, (statement,))
             opened = [s for s in steps if (s.kind, s.conditions, s.verdict) not in alone]
-            if opened and len(assuming) < _MOST_SUGGESTED:
+            if opened:
                 measuring += opened
                 outlook = f"It would also take {_WHAT[opened[0].kind]}."
                 assuming.append(_assumption_step(case, (statement,), outlook))
@@ -113,7 +116,9 @@ def _unmeasured(case: Case, name: str) -> Step | None:
         return None
     if reading.too_few:
         return Step("data", (name,), f"Collect more data to measure {name}: {reading.reason}.")
-    roles = case.evidence(name).lacks
+    call = case.rules.conditions[name].call
+    assert call
+    roles = tuple(dict.fromkeys(r.name for lack in reading.lacks for r in roles_of(call, lack)))
     if not roles:
         return None
     described = [

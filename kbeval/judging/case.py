@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kbeval.judging.binding import roles_of
 from kbeval.judging.measuring import Readings
 from kbeval.logic.elimination import Reasoner
 from kbeval.model.evidence import Evidence
@@ -30,11 +29,7 @@ class Case:
         reading = self.readings[name]
         if isinstance(reading, Measurement):
             return reading.read(self.alphas[name], self.sequential)
-        condition = self.rules.conditions[name]
-        assert condition.call
-        roles = (role for lack in reading.lacks for role in roles_of(condition.call, lack))
-        lacks = tuple(dict.fromkeys(role.name for role in roles))
-        return Evidence(condition.values, reason=reading.reason, lacks=lacks)
+        return Evidence(self.rules.conditions[name].values, reason=reading.reason)
 
     def findings(self, changed: Mapping[str, Measurement] | None = None) -> Findings:
         """The values that the evidence leaves, or would leave with some measurements changed."""

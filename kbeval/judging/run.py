@@ -12,13 +12,11 @@ from kbeval.judging.sharing import share
 from kbeval.logic.elimination import Reasoner
 from kbeval.logs.log import Log
 from kbeval.logs.opening import open_log
-from kbeval.logs.options import Reading
+from kbeval.logs.options import PERIODS, Reading
 from kbeval.model.errors import error, suggest
 from kbeval.model.roles import Need
 from kbeval.model.rules import RuleBase
 from kbeval.model.verdict import Group, Judgement, Verdict
-
-_PERIODS = ("day", "week", "month")
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,8 @@ def judge(
 ) -> Verdict:
     if not 1e-12 <= alpha <= 0.5:
         raise error("bad-alpha", f"alpha is {alpha}", hint="Give a number from 1e-12 to 0.5.")
-    if every not in (None, *_PERIODS):
-        hint = suggest(str(every), _PERIODS, "The periods are")
+    if every not in (None, *PERIODS):
+        hint = suggest(str(every), PERIODS, "The periods are")
         raise error("bad-period", f"there is no period `{every}`", hint=hint)
     measurer = Measurer(rules, reading.progress)
     binder = measurer.binder

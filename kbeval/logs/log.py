@@ -15,6 +15,7 @@ from kbeval.logs.engine import Arrays, Engine, Frame, distinct
 from kbeval.logs.field import Field
 from kbeval.model.errors import error
 from kbeval.model.intake import Intake
+from kbeval.model.memo import Memo
 from kbeval.model.roles import Need
 
 __all__ = ["Field", "Frame", "Log"]
@@ -33,7 +34,7 @@ class Log:
     seed: int = 0
     counted: int | None = None  # its rows, where they are known already
     whole: Log | None = None  # for a segment or period, the log that it was cut from
-    cache: dict[Any, Any] = field(default_factory=dict)
+    cache: Memo = field(default_factory=Memo)
 
     @cached_property
     def rows(self) -> int:
@@ -102,7 +103,7 @@ class Log:
         return keys
 
     def _part(self, frame: Frame, rows: int | None = None) -> Log:
-        return replace(self, frame=frame, counted=rows, cache={})
+        return replace(self, frame=frame, counted=rows, cache=Memo())
 
 
 def _refuse_two_spellings(field: Field, values: Sequence[object]) -> None:

@@ -8,6 +8,7 @@ from kbeval.model.errors import error
 from kbeval.model.roles import Derived
 
 ENGINES = ("duckdb", "spark")
+PERIODS = ("day", "week", "month")
 
 
 @dataclass(frozen=True)

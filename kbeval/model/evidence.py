@@ -19,7 +19,6 @@ class Evidence:
     unit: str = "row"  # what they are
     summary: str = ""  # the estimate in a plain sentence
     reason: str = ""  # why it could not be measured
-    lacks: tuple[str, ...] = ()  # the roles that would make it measurable
     notes: tuple[str, ...] = ()
     details: Mapping[str, object] = field(default_factory=dict)  # the tester's own JSON keys
     charts: tuple[Chart, ...] = ()

@@ -7,8 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsmr
 
 from kbeval.testers.attributes import Attribute
-from kbeval.testers.sampling import Codes, Floats
-from kbeval.testers.study import Mask
+from kbeval.testers.sampling import Codes, Floats, Mask
 
 _MOST_PIECES = 20
 _ROWS_A_PIECE = 100

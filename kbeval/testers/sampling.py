@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,7 @@ class Sample:
 def sample(log: Log, *, outcome: Field, by: Field | None) -> Sample:
     """Every field of the log, for whole `by` units (rows when None). See `selection`."""
     key = ("sample", outcome.name, by and by.name)
-    if key not in log.cache:
-        log.cache[key] = _build(log, outcome, by)
-    found: Sample = log.cache[key]
-    return found
+    return log.cache.once(key, lambda: _build(log, outcome, by))
 
 
 def _build(log: Log, outcome: Field, by: Field | None) -> Sample:

@@ -8,8 +8,8 @@ from statsmodels.regression.linear_model import WLS
 
 from kbeval.testers.attributes import Attribute
 from kbeval.testers.measurement import Estimate, Unmeasurable
-from kbeval.testers.sampling import Codes, Floats
-from kbeval.testers.study import Mask, Study
+from kbeval.testers.sampling import Codes, Floats, Mask
+from kbeval.testers.study import Study
 
 # With less of the column's variance left, the slope would rest on the model's misfit.
 _LEAST_FREE = 0.02

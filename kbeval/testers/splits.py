@@ -6,7 +6,7 @@ from kbeval.model.charts import Node, Tree
 from kbeval.model.text import count, join
 from kbeval.testers.attributes import Attribute
 from kbeval.testers.learners import FEW_LEVELS, Fit, Learner
-from kbeval.testers.study import Mask
+from kbeval.testers.sampling import Mask
 
 _LEVELS_SHOWN = 2
 _NAMES_SHOWN = 3

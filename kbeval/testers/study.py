@@ -6,14 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kbeval.logs.log import Field, Log
 from kbeval.model.text import count
 from kbeval.testers.measurement import Estimate, Unmeasurable
-from kbeval.testers.sampling import Codes, Floats, Sample, sample
-
-Mask = NDArray[np.bool_]
+from kbeval.testers.sampling import Codes, Floats, Mask, Sample, sample
 
 # With fewer units on either side of the outcome, errors are too far from normal.
 FEWEST_EVENTS = 10
@@ -77,10 +74,7 @@ class Study:
 
 def study(log: Log, of: Field, user: Field | None, list_: Field | None) -> Study:
     key = ("study", of, user, list_)
-    if key not in log.cache:
-        log.cache[key] = _study(sample(log, outcome=of, by=None), of, user, list_)
-    found: Study = log.cache[key]
-    return found
+    return log.cache.once(key, lambda: _study(sample(log, outcome=of, by=None), of, user, list_))
 
 
 def _study(rows: Sample, of: Field, user: Field | None, list_: Field | None) -> Study:

@@ -52,10 +52,7 @@ class Tally:
 
 
 def tally(log: Log, layout: Layout) -> Tally:
-    if layout not in log.cache:
-        log.cache[layout] = _tally(log, layout)
-    found: Tally = log.cache[layout]
-    return found
+    return log.cache.once(layout, lambda: _tally(log, layout))
 
 
 def census(log: Log, between: Field, unit: Field | None) -> dict[Key, int]:
@@ -167,10 +164,12 @@ def _units(log: Log, layout: Layout, slots: Mapping[str, nw.Expr | None]) -> Fra
 
 def is_marker(log: Log, through: Field) -> bool:
     """Whether it marks the rows that are credited, or else is the credited amount itself."""
-    if ("marker", through) not in log.cache:
+
+    def only_0_and_1() -> bool:
         others = log.frame.filter(through.col != 0, through.col != 1).head(1)
-        log.cache["marker", through] = not log.collect(others.select(n=nw.len()))["n"][0]
-    return bool(log.cache["marker", through])
+        return not log.collect(others.select(n=nw.len()))["n"][0]
+
+    return log.cache.once(("marker", through), only_0_and_1)
 
 
 def _placed(log: Log, layout: Layout) -> Frame:

@@ -82,10 +82,7 @@ class Fit:
 
 def attention(lists: Lists) -> Fit:
     """The fit of position alone, which many steps start from."""
-    if "attention" not in lists.cache:
-        lists.cache["attention"] = fit(lists, (), lists.cell)
-    found: Fit = lists.cache["attention"]
-    return found
+    return lists.cache.once("attention", lambda: fit(lists, (), lists.cell))
 
 
 def fit(lists: Lists, terms: Sequence[Floats] = (), cells: Codes | None = None) -> Fit:

@@ -50,10 +50,7 @@ class Columns:
 
 def describe(shown: Shown, attributes: Sequence[Field], item: Field | None) -> Columns:
     key = (tuple(attributes), item)
-    if key not in shown.cache:
-        shown.cache[key] = _describe(shown, attributes, item)
-    columns: Columns = shown.cache[key]
-    return columns
+    return shown.cache.once(key, lambda: _describe(shown, attributes, item))
 
 
 def _describe(shown: Shown, attributes: Sequence[Field], item: Field | None) -> Columns:

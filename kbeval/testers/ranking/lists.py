@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.testers.sampling import Codes, Floats
-
-Mask = NDArray[np.bool_]
+from kbeval.model.memo import Memo
+from kbeval.testers.sampling import Codes, Floats, Mask
 
 # Each slot down to here has an effect of its own; deeper ones share it with their neighbours.
 _OWN_SLOTS = 20
@@ -36,9 +35,9 @@ class Lists:
     pooled: bool = False
 
     @cached_property
-    def cache(self) -> dict[str, Any]:
+    def cache(self) -> Memo:
         """For fits to exactly these rows."""
-        return {}
+        return Memo()
 
     def __len__(self) -> int:
         return len(self.row)

@@ -9,9 +9,9 @@ import numpy as np
 
 from kbeval.testers.ranking.columns import Columns
 from kbeval.testers.ranking.learning import Appeal, Height, learn
-from kbeval.testers.ranking.lists import Lists, Mask
+from kbeval.testers.ranking.lists import Lists
 from kbeval.testers.ranking.slopes import slope_on_height
-from kbeval.testers.sampling import Floats
+from kbeval.testers.sampling import Floats, Mask
 
 # Averaging over several splits keeps a small log's estimate from hanging on one of them.
 _SMALL_ROWS, _SMALL_SPLITS = 40_000, 3

@@ -1,11 +1,11 @@
 """Reads a log as shown lists, and finds out how it was logged."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from kbeval.logs.log import Field, Log
+from kbeval.model.memo import Memo
 from kbeval.model.text import count
 from kbeval.testers.measurement import Unmeasurable
 from kbeval.testers.ranking.choice import fit
@@ -28,14 +28,12 @@ class Shown:
     lists: Lists
     unit: str  # what the clusters are
     cut_short: bool  # whether the outcome decides where a list ends
-    cache: dict[object, Any] = field(default_factory=dict)
+    cache: Memo = field(default_factory=Memo)
 
     def ranked(self) -> Lists:
         if not self.lists.ranked.any():
             raise Unmeasurable("every list is marked as shuffled")
-        if "ranked" not in self.cache:
-            self.cache["ranked"] = self.lists.take(self.lists.ranked)
-        lists: Lists = self.cache["ranked"]
+        lists = self.cache.once("ranked", lambda: self.lists.take(self.lists.ranked))
         self.require_events(lists, "rows")
         return lists
 
@@ -72,8 +70,7 @@ def read(
     surface: Field | None,
     shuffled: Field | None,
 ) -> Shown:
-    key = ("shown", of, position, list_, user, surface, shuffled)
-    if key not in log.cache:
+    def build() -> Shown:
         drawn = sample(log, outcome=of, by=list_)
         if list_ and (drawn[list_] < 0).any():
             raise Unmeasurable(f"some rows have no `{list_.label}`; leave them out with --where")
@@ -95,9 +92,9 @@ def read(
         if cut_short or not list_:
             lists = replace(lists, pooled=True)
         unit = drawn.cluster_name(user, list_)
-        log.cache[key] = Shown(drawn, lists, unit, cut_short)
-    shown: Shown = log.cache[key]
-    return shown
+        return Shown(drawn, lists, unit, cut_short)
+
+    return log.cache.once(("shown", of, position, list_, user, surface, shuffled), build)
 
 
 def _outcome(values: Floats, of: Field) -> Floats:
