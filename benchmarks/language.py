@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import KBEVAL, print_table, run, seconds
-from kbeval.language.loading import load_rules
+from kbeval.rules.loading import load_rules
 
 
 def write_rules(path: Path, rules: int) -> Path:

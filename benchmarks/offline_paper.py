@@ -13,12 +13,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import print_table, run
+from kbeval.comparing import recommenders
+from kbeval.comparing.contest import trained
+from kbeval.comparing.exposure import Exposure
+from kbeval.comparing.factors import RANK
+from kbeval.comparing.pairs import Pairs, listed
 from kbeval.model.origins import Origin
-from kbeval.offline import recommenders
-from kbeval.offline.contest import trained
-from kbeval.offline.exposure import Exposure
-from kbeval.offline.factors import RANK
-from kbeval.offline.pairs import Pairs, listed
 from kbeval.simulate.clickstream import online_lists
 from kbeval.simulate.clickstream_shops import SLOTS, browse, paper_shop
 

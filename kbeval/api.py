@@ -8,16 +8,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kbeval.language.arguments import parse_filter, parse_sources, split_pairs
-from kbeval.language.loading import Overrides, load_rules, override
 from kbeval.model.errors import Problem, error, suggest
 from kbeval.model.rules import RuleBase
+from kbeval.rules.arguments import parse_filter, parse_sources, split_pairs
+from kbeval.rules.loading import Overrides, load_rules, override
 from kbeval.testers.catalogue import Catalogue
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from kbeval.logs.options import Reading
+    from kbeval.data.options import Reading
     from kbeval.model.comparison import Comparison
     from kbeval.model.draft import Draft
     from kbeval.model.findings import Checkup
@@ -158,7 +158,7 @@ def compare(
     Each table is a path or a frame. `recommendations` is a path, several, or a mapping from
     models' names to tables.
     """
-    from kbeval.offline import comparing
+    from kbeval.comparing import comparing
     from kbeval.simulate.writing import new_file_writer
 
     return comparing.compare(
@@ -181,7 +181,7 @@ def compare(
 
 
 def _reading(where: str | None, join: Joins, options: dict[str, Any]) -> Reading:
-    from kbeval.logs.options import Join, Reading
+    from kbeval.data.options import Join, Reading
 
     known = [option.name for option in fields(Reading) if option.name not in ("where", "joins")]
     if unknown := sorted(options.keys() - known):

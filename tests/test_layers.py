@@ -10,15 +10,15 @@ import kbeval
 PACKAGE = Path(kbeval.__file__).parent
 MAY_IMPORT = {
     "model": set(),
-    "language": {"model", "grammar", "rulebases"},
+    "rules": {"model", "grammar", "rulebases"},
     "logic": {"model"},
-    "logs": {"model"},
-    "render": {"model"},
-    "testers": {"model", "logs"},
-    "offline": {"model", "logs"},
-    "judging": {"model", "logic", "logs", "testers"},
-    "drafting": {"model", "language", "logs", "testers"},
-    "simulate": {"model", "offline"},
+    "data": {"model"},
+    "report": {"model"},
+    "testers": {"model", "data"},
+    "comparing": {"model", "data"},
+    "judging": {"model", "logic", "data", "testers"},
+    "drafting": {"model", "rules", "data", "testers"},
+    "simulate": {"model", "comparing"},
 }
 
 
@@ -53,7 +53,7 @@ def test_only_language_knows_lark():
     knowing = [
         layer for layer in MAY_IMPORT if any(p[0] == "lark" for p in imports(PACKAGE / layer))
     ]
-    assert knowing == ["language"]
+    assert knowing == ["rules"]
 
 
 @pytest.mark.parametrize(

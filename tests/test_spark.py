@@ -9,11 +9,11 @@ import pytest
 
 import kbeval
 from benchmarks import case_study_data
-from kbeval.language.arguments import parse_filter, parse_sources
-from kbeval.logs.opening import open_log
-from kbeval.logs.options import Join, Reading
+from kbeval.data.opening import open_log
+from kbeval.data.options import Join, Reading
 from kbeval.model.errors import KbevalError
 from kbeval.model.roles import Kind, Need, Role
+from kbeval.rules.arguments import parse_filter, parse_sources
 
 pytest.importorskip("pyspark", reason="the extra `spark` is not installed")
 pytestmark = pytest.mark.xdist_group("spark")  # one cluster for the whole file

@@ -9,7 +9,7 @@ import click
 
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
-from kbeval.logs.options import Reading
+from kbeval.data.options import Reading
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -95,12 +95,12 @@ def command(
       kbeval compare clicks.tsv -c session=SessionId,item=ItemId --export-train train.csv
       kbeval compare clicks.csv --shown live.csv --recommendations als.csv --models MC
     """
-    from kbeval.language.arguments import parse_sources, split_columns
-    from kbeval.offline.comparing import compare
+    from kbeval.comparing.comparing import compare
+    from kbeval.rules.arguments import parse_sources, split_columns
     from kbeval.simulate.writing import new_file_writer
 
     if report:
-        from kbeval.render.html import check_report_path, write_report
+        from kbeval.report.html import check_report_path, write_report
 
         check_report_path(report)
     with progress() as stage:

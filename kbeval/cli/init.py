@@ -10,7 +10,7 @@ import click
 
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
-from kbeval.logs.options import Reading
+from kbeval.data.options import Reading
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.saving import writing
 from kbeval.model.text import printable

@@ -10,7 +10,7 @@ import click
 from kbeval import api
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
-from kbeval.logs.options import PERIODS, Reading
+from kbeval.data.options import PERIODS, Reading
 
 
 @click.command("judge")
@@ -74,8 +74,8 @@ def command(
       kbeval judge shop.kb logs/ --every week --sequential --fail-on bad
     """
     from kbeval.judging.run import judge
-    from kbeval.language.arguments import split_columns, split_pairs
     from kbeval.logic.solving import targets
+    from kbeval.rules.arguments import split_columns, split_pairs
 
     rules = api.load(
         source,
@@ -86,7 +86,7 @@ def command(
     for scenario in filter(None, (expect, *fail_on)):
         targets(rules, scenario)  # refuses an unknown one before the log is read
     if report:
-        from kbeval.render.html import check_report_path, write_report
+        from kbeval.report.html import check_report_path, write_report
 
         check_report_path(report)
     with progress() as stage:

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from kbeval.logs.options import ENGINES, Join, Reading
+from kbeval.data.options import ENGINES, Join, Reading
 from kbeval.model.roles import Derived
 
 
 def _filter(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Derived | None:
     if not given:
         return None
-    from kbeval.language.arguments import parse_filter
+    from kbeval.rules.arguments import parse_filter
 
     first, *others = map(parse_filter, given)
     if not others:

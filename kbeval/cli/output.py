@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import click
 
 from kbeval.model.results import Result
-from kbeval.render.views import as_text
+from kbeval.report.views import as_text
 
 format_option = click.option(
     "--format", "form", type=click.Choice(["text", "json"]), default="text", help="How to print."

@@ -10,13 +10,13 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from kbeval.data.log import Field, Log
 from kbeval.drafting.vocabulary import ID_WORDS, Meaning, words_of
-from kbeval.logs.log import Field, Log
 from kbeval.model.roles import Kind, Need, Pattern, Role
 from kbeval.testers.sampling import Codes, Floats, Sample, sample
 
 EVERYTHING = Need(Role("columns", (Pattern("*"),)), Kind.ATTRIBUTES)
-_NOTHING = Field("no_outcome", "", "number")
+_NOTHING = Field("no_outcome", "", "float")
 
 
 @dataclass(eq=False)
@@ -59,7 +59,7 @@ class Profile:
 
     @property
     def is_numeric(self) -> bool:
-        return self.field.type in ("number", "flag") and self.distinct > 0
+        return self.field.is_numeric and self.distinct > 0
 
     @cached_property
     def is_whole(self) -> bool:

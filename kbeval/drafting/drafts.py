@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from kbeval.data.opening import open_log
+from kbeval.data.options import Reading
 from kbeval.drafting.clicks import plan_clickstream
 from kbeval.drafting.columns import EVERYTHING, survey
 from kbeval.drafting.common import ask_for_time_format
@@ -10,8 +12,6 @@ from kbeval.drafting.lists import find_order
 from kbeval.drafting.plan import Plan
 from kbeval.drafting.ranking import plan_ranking
 from kbeval.drafting.writing import write
-from kbeval.logs.opening import open_log
-from kbeval.logs.options import Reading
 from kbeval.model.draft import Draft
 
 

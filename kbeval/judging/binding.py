@@ -4,7 +4,7 @@ import keyword
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from kbeval.logs.log import Log
+from kbeval.data.log import Log
 from kbeval.model.errors import error
 from kbeval.model.expressions import Column, Expression, Operation
 from kbeval.model.formulas import as_word

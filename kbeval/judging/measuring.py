@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from kbeval.data.log import Log
 from kbeval.judging.binding import Binder, as_keywords, roles_of
-from kbeval.logs.log import Log
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.rules import Call, RuleBase
 from kbeval.model.specs import load_code

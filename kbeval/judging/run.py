@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from kbeval.data.log import Log
+from kbeval.data.opening import open_log
+from kbeval.data.options import PERIODS, Reading
 from kbeval.judging.case import Case
 from kbeval.judging.concluding import conclude
 from kbeval.judging.grouping import across_arms, mark_changes
 from kbeval.judging.measuring import Measurer, Readings
 from kbeval.judging.sharing import share
 from kbeval.logic.elimination import Reasoner
-from kbeval.logs.log import Log
-from kbeval.logs.opening import open_log
-from kbeval.logs.options import PERIODS, Reading
 from kbeval.model.errors import error, suggest
 from kbeval.model.roles import Need
 from kbeval.model.rules import RuleBase

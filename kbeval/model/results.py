@@ -22,7 +22,7 @@ class Result(ABC):
         return import_module("pandas").DataFrame(self.to_rows())
 
     def __repr__(self) -> str:
-        return str(import_module("kbeval.render.views").as_text(self))
+        return str(import_module("kbeval.report.views").as_text(self))
 
     def _repr_html_(self) -> str:
-        return str(import_module("kbeval.render.views").as_html(self))
+        return str(import_module("kbeval.report.views").as_html(self))

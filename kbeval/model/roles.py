@@ -53,6 +53,7 @@ class Role:
     optional: bool = False  # whether the log may lack it, when it is unbound
     description: str = ""
     span: Span | None = field(default=None, compare=False)  # its binding, else its first use
+    declared: bool = field(default=False, compare=False)  # by a `role` line
 
 
 @dataclass(frozen=True, slots=True)

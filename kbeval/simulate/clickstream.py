@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from kbeval.comparing.clicks import Clicks
+from kbeval.comparing.exposure import Exposure
+from kbeval.comparing.pairs import EMPTY, Lists, listed
+from kbeval.comparing.recommenders import RECOMMENDERS, Recommender
 from kbeval.model.errors import error, suggest
 from kbeval.model.origins import Origin
 from kbeval.model.simulation import Simulation
-from kbeval.offline.clicks import Clicks
-from kbeval.offline.exposure import Exposure
-from kbeval.offline.pairs import EMPTY, Lists, listed
-from kbeval.offline.recommenders import RECOMMENDERS, Recommender
 from kbeval.simulate.clickstream_shops import SHOPS, SLOTS, browse
 from kbeval.simulate.writing import check_target, write_log
 
@@ -86,7 +86,7 @@ def online_lists(online: str | Path | Recommender, before: Clicks) -> Lists:
     if not Path(online).exists():
         hint = suggest(str(online), RECOMMENDERS, "The built-in ones are")
         raise error("unknown-model", f"`{online}` is neither a model nor a file", hint=hint)
-    from kbeval.offline.layout import read_lists
+    from kbeval.comparing.layout import read_lists
 
     return read_lists(online, pa.array(np.arange(before.items)).cast(pa.string()), SLOTS).lists
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kbeval.comparing.clicks import Clicks
+from kbeval.comparing.pairs import EMPTY, Floats, Ints, Lists
 from kbeval.model.origins import Origin
-from kbeval.offline.clicks import Clicks
-from kbeval.offline.pairs import EMPTY, Floats, Ints, Lists
 
 CATEGORIES, LINKS, SLOTS = 10, 5, 10
 _FURTHER_CLICKS = 4  # the mean, after a session's first

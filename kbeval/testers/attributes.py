@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.logs.log import Field
+from kbeval.data.log import Field
 from kbeval.model.text import join
 from kbeval.testers.sampling import Codes, Floats, Sample
 
@@ -66,7 +66,7 @@ def _examine(sample: Sample, field: Field) -> tuple[Attribute | None, str]:
 
 def _is_id(field: Field, known: NDArray[Any], log_rows: float) -> bool:
     """Whole numbers that are named like an id, are the size of a hash, or number the rows."""
-    if field.type != "number" or (known != np.floor(known)).any():
+    if field.type not in ("integer", "float") or (known != np.floor(known)).any():
         return False
     if _ID_NAME.search(field.label) or _HASH_SPREAD < np.ptp(known) <= 2.0**64:
         return True

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import narwhals as nw
 import numpy as np
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.charts import Plot, Series
 from kbeval.model.errors import error
 from kbeval.model.specs import Amount

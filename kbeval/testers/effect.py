@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.specs import Amount
 from kbeval.testers.attributes import Attribute, mid_ranks, prepare
 from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable

@@ -14,7 +14,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.logs.log import Field, Frame, Log
+from kbeval.data.log import Field, Frame, Log
 from kbeval.model.errors import error
 from kbeval.model.specs import Amount
 from kbeval.testers.measurement import Estimate, Unmeasurable

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import narwhals as nw
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.specs import Amount
 from kbeval.model.text import count, figure
 from kbeval.testers import inference

@@ -5,7 +5,7 @@ import math
 import narwhals as nw
 import numpy as np
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.origins import Origin, classify
 from kbeval.model.specs import Amount

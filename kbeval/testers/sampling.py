@@ -15,7 +15,7 @@ from kbeval.model.roles import Kind
 from kbeval.testers.selection import COPIES, WEIGHT, fields_of, select
 
 if TYPE_CHECKING:
-    from kbeval.logs.log import Field, Log
+    from kbeval.data.log import Field, Log
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]

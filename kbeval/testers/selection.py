@@ -17,7 +17,7 @@ from kbeval.model.roles import Kind
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from kbeval.logs.log import Field, Log
+    from kbeval.data.log import Field, Log
 
     Frame = nw.LazyFrame[Any]
 

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.text import count
 from kbeval.testers.inference import Vector, number
 from kbeval.testers.measurement import Unmeasurable

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.text import count
 from kbeval.testers.measurement import Estimate, Unmeasurable
 from kbeval.testers.sampling import Codes, Floats, Mask, Sample, sample

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbeval.data.options import Join, Reading
 from kbeval.drafting.drafts import draft
-from kbeval.language.loading import parse_rules
-from kbeval.logs.options import Join, Reading
 from kbeval.model.expressions import Column
+from kbeval.rules.loading import parse_rules
 from kbeval.testers import selection
 from kbeval.testers.catalogue import Catalogue
 

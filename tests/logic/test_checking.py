@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from constraint import Problem
 
-from kbeval.language.loading import parse_rules
 from kbeval.logic import adequacy
 from kbeval.logic.checking import check
 from kbeval.model.findings import SEVERITIES
+from kbeval.rules.loading import parse_rules
 from tests.logic.bases import minimal_sets, random_base, true, worlds
 
 

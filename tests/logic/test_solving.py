@@ -3,7 +3,6 @@ from itertools import islice, product
 import pytest
 
 from benchmarks import solve_bases, solve_peers
-from kbeval.language.loading import parse_rules
 from kbeval.logic import clusters, routes, solving
 from kbeval.logic.definitions import distinguishes
 from kbeval.logic.knowledge import knowledge_of
@@ -12,6 +11,7 @@ from kbeval.logic.puzzles import Puzzles
 from kbeval.logic.solving import iter_sets, solve
 from kbeval.logic.worlds import some_sets
 from kbeval.model.errors import KbevalError
+from kbeval.rules.loading import parse_rules
 from tests.logic.bases import minimal_sets, random_base, worlds
 
 ROUTES = {

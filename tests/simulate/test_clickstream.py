@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy.stats import chisquare
 
+from kbeval.comparing.pairs import listed
+from kbeval.comparing.recommenders import markov_chain
 from kbeval.model.errors import KbevalError
 from kbeval.model.origins import Origin
-from kbeval.offline.pairs import listed
-from kbeval.offline.recommenders import markov_chain
 from kbeval.simulate.clickstream import online_lists, simulate
 from kbeval.simulate.clickstream_shops import SHOPS, browse
 

@@ -4,11 +4,11 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
+from kbeval.data.opening import open_log
+from kbeval.data.options import Reading
 from kbeval.judging.measuring import Measurer
-from kbeval.language.loading import parse_rules
-from kbeval.logs.opening import open_log
-from kbeval.logs.options import Reading
 from kbeval.model.roles import Kind, Need, Role
+from kbeval.rules.loading import parse_rules
 from kbeval.testers.catalogue import Catalogue
 from kbeval.testers.measurement import Unmeasurable
 

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 
 import kbeval
-from kbeval.offline.comparing import compare
+from kbeval.comparing.comparing import compare
 from kbeval.simulate.clickstream import simulate
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import narwhals as nw
 import numpy as np
 
-from kbeval.logs.log import Field
+from kbeval.data.log import Field
 from kbeval.testers.experiments.cells import Cell, Level, estimate
 from kbeval.testers.experiments.study import Study
 from kbeval.testers.experiments.tally import AFTER, census

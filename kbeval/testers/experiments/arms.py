@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.errors import error, suggest
 from kbeval.model.text import join
 from kbeval.testers.measurement import Unmeasurable

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kbeval.logs.log import Field
+from kbeval.data.log import Field
 from kbeval.testers.experiments.cells import Cell, Level, estimate, require_enough
 from kbeval.testers.experiments.quantities import Quantity
 from kbeval.testers.experiments.study import Study

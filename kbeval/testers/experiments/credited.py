@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from kbeval.logs.log import Log
+from kbeval.data.log import Log
 from kbeval.model.errors import error
 from kbeval.model.text import figure
 from kbeval.testers.experiments.arms import pair

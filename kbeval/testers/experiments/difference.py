@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kbeval.logs.log import Log
+from kbeval.data.log import Log
 from kbeval.model.charts import Plot
 from kbeval.model.formulas import DIRECTION
 from kbeval.model.specs import Amount

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import narwhals as nw
 import numpy as np
 
-from kbeval.logs.log import Field, Frame, Log
+from kbeval.data.log import Field, Frame, Log
 from kbeval.model.errors import error
 from kbeval.model.text import count
 from kbeval.testers.inference import Moments, moment_aggregates, number, read_moments

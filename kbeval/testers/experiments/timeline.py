@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import narwhals as nw
 import numpy as np
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.charts import Plot, Series
 from kbeval.testers.series import periods, thinned
 

@@ -6,7 +6,7 @@ slope on height of that fitted appeal. The ranker's score is there so that an er
 shoppers' score, which matters only where it runs with the order, is corrected.
 """
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.charts import Plot
 from kbeval.model.specs import Amount
 from kbeval.model.text import join

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.logs.log import Field
+from kbeval.data.log import Field
 from kbeval.model.text import join
 from kbeval.testers.attributes import Attribute, prepare
 from kbeval.testers.ranking import refusals

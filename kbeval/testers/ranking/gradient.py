@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.charts import Plot
 from kbeval.model.specs import Amount
 from kbeval.testers.measurement import CrossCheck, Estimate, Measurement, Unmeasurable

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kbeval.logs.log import Field, Log
+from kbeval.data.log import Field, Log
 from kbeval.model.memo import Memo
 from kbeval.model.text import count
 from kbeval.testers.measurement import Unmeasurable

@@ -1,0 +1,111 @@
+"""Reads what pages link to, and the lists that the live recommender or a user's model gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kbeval.comparing.pairs import EMPTY, Ints, Lists, Pairs, place_in_run
+from kbeval.comparing.tables import encode, look_up, read_table
+from kbeval.data.options import Reading
+from kbeval.model.errors import KbevalError, error
+from kbeval.model.intake import Intake
+from kbeval.model.roles import Kind, Need, Role
+from kbeval.model.text import count, join
+
+_PAGE = Need(Role("item", description="the item whose page this is"), Kind.LABEL)
+_TARGET = Need(Role("target", description="the item that the page links to"), Kind.LABEL)
+_RANK = Need(Role("rank", description="the place in the list, lowest first"), Kind.POSITION)
+_RECOMMENDED = Need(Role("recommended", description="an item in the page's list"), Kind.LABEL)
+
+
+@dataclass(frozen=True)
+class Panel:
+    pairs: Pairs  # every one in the file
+    lists: Lists  # the top of each list
+    intake: Intake
+    notes: tuple[str, ...]
+
+
+def read_links(data: Any, items: pa.Array, reading: Reading) -> Panel:
+    table, intake = _read(data, [_PAGE, _TARGET], reading)
+    page, target = look_up(table["item"], items), look_up(table["target"], items)
+    notes = _unknown(page, target, intake, items, "they are left out")
+    return Panel(Pairs.of(page, target, len(items)), page[:0], intake, notes)
+
+
+def read_lists(data: Any, items: pa.Array, top: int, reading: Reading | None = None) -> Panel:
+    """An item that nobody clicked keeps its slot, as it would on the page, and never hits."""
+    table, intake = _read(data, [_PAGE, _RANK, _RECOMMENDED], reading or Reading())
+    page, target = look_up(table["item"], items), look_up(table["recommended"], items)
+    notes = _unknown(page, target, intake, items, "they can't be hits")
+
+    own = (page == target) & (page != EMPTY)
+    code, distinct = encode(table["recommended"])
+    rank = np.asarray(table["rank"])
+    order = np.lexsort((code, rank, page))
+    order = order[(page[order] != EMPTY) & ~own[order]]
+    _, once = np.unique(page[order].astype(np.int64) * len(distinct) + code[order], True)
+    rows = order[np.sort(once)]
+    slots = place_in_run(page[rows])
+    lists = np.full((len(items), top), EMPTY, np.int32)
+    lists[page[rows][slots < top], slots[slots < top]] = target[rows][slots < top]
+
+    name = join(intake.sources)
+    if own.any():
+        notes += (
+            f"{name} lists a page's own item in {count(own.sum(), 'row')}; those are skipped.",
+        )
+    if shared := int(((slots[1:] > 0) & (np.diff(rank[rows]) == 0)).sum()):
+        notes += (
+            f"{name} repeats a page's rank in {count(shared, 'row')}; those go in order of id.",
+        )
+    return Panel(Pairs.of(page, target, len(items)), lists, intake, notes)
+
+
+def name_of(data: Any, otherwise: str) -> str:
+    """A file's stem: `als` for `runs/als.csv.gz`."""
+    if not isinstance(data, str | PathLike):
+        return otherwise
+    return Path(Path(data).name.removesuffix(".gz")).stem or otherwise
+
+
+def named(recommendations: Any) -> list[tuple[str, Any]]:
+    """From a path or frame, several of them, or a mapping from names to them."""
+    if isinstance(recommendations, Mapping):
+        return [(str(name), data) for name, data in recommendations.items()]
+    if isinstance(recommendations, str) or not isinstance(recommendations, Sequence):
+        recommendations = [recommendations]
+    return [(name_of(data, f"model {n}"), data) for n, data in enumerate(recommendations, 1)]
+
+
+def _read(data: Any, needs: list[Need], reading: Reading) -> tuple[Mapping[str, Any], Intake]:
+    """A filter, a join, a sheet and `-c` belong to the click log alone."""
+    try:
+        return read_table(data, needs, replace(reading, where=None, joins=(), sheet=None))
+    except KbevalError as cause:
+        hint = f"Its header must name {join(need.role.name for need in needs)}."
+        problems = (
+            replace(p, hint=hint) if p.code == "missing-column" else p for p in cause.problems
+        )
+        raise KbevalError(*problems) from None
+
+
+def _unknown(
+    page: Ints, target: Ints, intake: Intake, items: pa.Array, fate: str
+) -> tuple[str, ...]:
+    unknown, name = int(((page == EMPTY) | (target == EMPTY)).sum()), join(intake.sources)
+    if ((page == EMPTY) | (target == EMPTY) | (page == target)).all():
+        some = join(f"`{id_}`" for id_ in items[:3].to_pylist())
+        hint = f"Ids must be spelled as in the clicks, which have {some}."
+        raise error(
+            "unknown-items", f"no row of {name} joins two items that were clicked", hint=hint
+        )
+    if not unknown:
+        return ()
+    rows = f"{unknown:,} of {count(len(page), 'row')}"
+    return (f"{name} has an unknown item, which nobody clicked, in {rows}; {fate}.",)

@@ -1,0 +1,168 @@
+"""The embedded engine: a private DuckDB that downloads nothing and spills to its own folder."""
+
+import glob
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import duckdb
+import narwhals as nw
+import numpy as np
+
+from kbeval.data.engines.engine import Arrays, Engine, Frame, Stored
+from kbeval.data.engines.memory import engine_budget
+from kbeval.model.errors import error
+
+_STORED: dict[str, Stored] = {
+    **dict.fromkeys(["tinyint", "smallint", "integer", "bigint"], "integer"),
+    **dict.fromkeys(["utinyint", "usmallint", "uinteger"], "integer"),
+    **dict.fromkeys(["decimal", "ubigint", "hugeint", "uhugeint"], "exact"),
+    **dict.fromkeys(["float", "double"], "float"),
+    "boolean": "boolean",
+    "date": "time",
+}
+_BYTES_A_THREAD = 250e6  # with less, DuckDB's threads run out of memory before they can spill
+
+
+class Duck(Engine):
+    TIMESTAMP = "TIMESTAMP"
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
+        self.connection = connection
+        self._folder = folder
+        self._serial = count()
+
+    def scratch(self, suffix: str = "") -> Path:
+        """A new path in the folder that is removed when the log is closed."""
+        return self._folder / f"t{next(self._serial)}{suffix}"
+
+    def query(self, sql: str) -> Frame:
+        return nw.from_native(self.connection.sql(sql))
+
+    def texts(self, values: Sequence[str | None]) -> str:
+        return f"[{', '.join('NULL' if v is None else self.text(v) for v in values)}]"
+
+    def paths(self, files: Sequence[Path]) -> str:
+        """A list that DuckDB will not expand as patterns."""
+        return self.texts([glob.escape(str(file.absolute())) for file in files])
+
+    def select(self, frame: Frame, columns: Mapping[str, str], keep: bool = False) -> Frame:
+        listed = ["*"] * keep + [f'{sql} AS "{name}"' for name, sql in columns.items()]
+        selected: Frame = nw.from_native(frame.to_native().select(", ".join(listed)))
+        return selected
+
+    def stored(self, frame: Frame) -> dict[str, Stored]:
+        relation = frame.to_native()
+        return {
+            name: "time" if kind.id.startswith("timestamp") else _STORED.get(kind.id, "text")
+            for name, kind in zip(relation.columns, relation.types, strict=True)
+        }
+
+    def collect(self, frame: Frame) -> Arrays:
+        return {name: _filled(values) for name, values in frame.to_native().fetchnumpy().items()}
+
+    def arrow(self, frame: Frame) -> Any:
+        return frame.to_native().to_arrow_table()
+
+    def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
+        if sorted_by:
+            # A table is cut finer than a Parquet file, which matters for many small groups.
+            self.connection.execute("SET preserve_insertion_order = true")
+            stored = self.hold(frame.sort(*sorted_by))
+            self.connection.execute("SET preserve_insertion_order = false")
+            return stored
+        # A file takes no memory between queries.
+        file = self.scratch(".parquet")
+        frame.to_native().write_parquet(str(file))
+        return self.query(f"FROM read_parquet({self.paths([file])}, hive_partitioning = false)")
+
+    def hold(self, frame: Frame) -> Frame:
+        """Stores it in memory, as far as the limit allows."""
+        table = self.scratch().name
+        frame.to_native().create(table)
+        return self.query(f"FROM {table}")
+
+    def adopt(self, frame: Frame) -> Frame:
+        return frame
+
+    def text(self, value: str) -> str:
+        return "'" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_full_match({text}, {self.text(pattern)})"
+
+    def remove(self, text: str, pattern: str) -> str:
+        return f"regexp_replace({text}, {self.text(pattern)}, '', 'g')"
+
+    def parse_time(self, text: str, formats: Sequence[str]) -> str:
+        return f"CAST(try_strptime({text}, {self.texts(formats)}) AS TIMESTAMP)"
+
+    def parse_zoned(self, text: str) -> str:
+        # A cast straight to TIMESTAMP would drop the offset without applying it.
+        return self.from_micros(self.to_micros(f"TRY_CAST({text} AS TIMESTAMPTZ)"))
+
+    def from_micros(self, micros: str) -> str:
+        return f"make_timestamp({micros})"
+
+    def to_micros(self, time: str) -> str:
+        return f"epoch_us({time})"
+
+    def xor(self, left: str, right: str) -> str:
+        return f"xor({left}, {right})"
+
+    def digest(self, text: str) -> str:
+        return f"CAST(md5_number_upper({text}) >> 8 AS BIGINT)"
+
+    def fingerprint(self, columns: Sequence[str]) -> str:
+        return f"hash({', '.join(columns)})"
+
+
+def _filled(values: Any) -> Any:
+    if not np.ma.isMaskedArray(values):
+        return np.asarray(values)
+    if values.dtype.kind in "biuf":
+        return np.ma.filled(values.astype(float), np.nan) if values.mask.any() else values.data
+    return np.where(values.mask, np.array(None, values.dtype), values.data)
+
+
+@contextmanager
+def start_duck(gigabytes: float | None) -> Iterator[Duck]:
+    budget = gigabytes * 1e9 if gigabytes else engine_budget()
+    with TemporaryDirectory(prefix="kbeval-") as folder:
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(Path(folder, "spill")),
+            "memory_limit": f"{budget:.0f}B",
+            "preserve_insertion_order": False,
+            "enable_external_file_cache": False,
+        }
+        with closing(duckdb.connect(config=settings)) as connection:
+            connection.execute(
+                "SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET threads ="
+                f" least(current_setting('threads'), {max(1, int(budget / _BYTES_A_THREAD))})"
+            )
+            # This optimiser takes minutes over a join of a log with hundreds of columns.
+            slow = "FROM duckdb_optimizers() WHERE name = 'projection_placement'"
+            for (name,) in connection.execute(slow).fetchall():
+                connection.execute(f"SET disabled_optimizers = '{name}'")
+            try:
+                yield Duck(connection, Path(folder))
+            except duckdb.InterruptException as cause:
+                raise KeyboardInterrupt from cause
+            except RuntimeError as cause:
+                if str(cause) == "Query interrupted":  # how DuckDB passes on Ctrl-C
+                    raise KeyboardInterrupt from cause
+                raise
+            except (duckdb.OutOfMemoryException, MemoryError) as cause:
+                hint = "Change --memory, free disk space in TMPDIR, or keep fewer rows or columns."
+                raise error("out-of-memory", "the log needs more room", hint=hint) from cause
+            except duckdb.Error as cause:
+                if isinstance(cause, duckdb.BinderException | duckdb.ParserException):
+                    raise  # a fault in a query, not in the log
+                reason = str(cause).splitlines()[0]
+                raise error("unreadable-log", f"cannot read the log: {reason}") from cause

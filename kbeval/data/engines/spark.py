@@ -1,0 +1,184 @@
+"""Spark as the engine. A session that kbeval did not start is left running and as it was."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import narwhals as nw
+
+from kbeval.data.engines.duck import Duck
+from kbeval.data.engines.engine import Arrays, Engine, Frame, Stored
+from kbeval.data.engines.memory import engine_budget
+from kbeval.model.errors import error
+
+_STORED: dict[str, Stored] = {
+    **dict.fromkeys(["byte", "short", "integer", "long"], "integer"),
+    **dict.fromkeys(["float", "double"], "float"),
+    "decimal": "exact",
+    "boolean": "boolean",
+    "date": "time",
+}
+_WHILE_OPEN = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.legacy.timeParserPolicy": "CORRECTED",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
+    "spark.sql.parser.escapedStringLiterals": "false",
+}
+_JAVA_TIME = {
+    "%Y": "yyyy", "%y": "yy", "%m": "M", "%d": "d", "%b": "MMM", "%B": "MMMM", "%H": "H",
+    "%I": "h", "%M": "mm", "%S": "ss", "%f": "SSSSSS", "%p": "a", "%z": "XXX",
+}  # fmt: skip
+
+
+class Spark(Engine):
+    TIMESTAMP = "TIMESTAMP_NTZ"
+
+    def __init__(self, session: Any, duck: Duck, cleanup: ExitStack) -> None:
+        self.session = session
+        self._duck = duck
+        self._cleanup = cleanup
+
+    def select(self, frame: Frame, columns: Mapping[str, str], keep: bool = False) -> Frame:
+        listed = ["*"] * keep + [f"{sql} AS `{name}`" for name, sql in columns.items()]
+        return wrap(frame.to_native().selectExpr(*listed))
+
+    def stored(self, frame: Frame) -> dict[str, Stored]:
+        kinds = {field.name: field.dataType.typeName() for field in frame.to_native().schema}
+        return {
+            name: "time" if kind.startswith("timestamp") else _STORED.get(kind, "text")
+            for name, kind in kinds.items()
+        }
+
+    def collect(self, frame: Frame) -> Arrays:
+        # By way of the embedded engine, so that both give the same arrays.
+        return self._duck.collect(wrap(self._duck.connection.from_arrow(self.arrow(frame))))
+
+    def arrow(self, frame: Frame) -> Any:
+        return frame.to_native().toArrow()
+
+    def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
+        native = frame.to_native()
+        kept = (native.sortWithinPartitions(*sorted_by) if sorted_by else native).persist()
+        self._cleanup.callback(kept.unpersist)
+        return wrap(kept)
+
+    def adopt(self, frame: Frame) -> Frame:
+        if not frame.implementation.is_duckdb():
+            return frame
+        shipped = wrap(self.session.createDataFrame(self._duck.arrow(frame)))
+        typed = {
+            name: f"CAST({name} AS {self.TIMESTAMP})" if kind == "time" else name
+            for name, kind in self.stored(shipped).items()
+        }
+        # Otherwise the rows are part of every query's plan.
+        return wrap(self.select(shipped, typed).to_native().localCheckpoint())
+
+    def text(self, value: str) -> str:
+        return "'" + re.sub(r"[\\'$]", lambda match: f"\\u{ord(match[0]):04x}", value) + "'"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"({text} RLIKE {self.text(f'^(?:{pattern})$')})"
+
+    def remove(self, text: str, pattern: str) -> str:
+        return f"regexp_replace({text}, {self.text(pattern)}, '')"
+
+    def parse_time(self, text: str, formats: Sequence[str]) -> str:
+        tries = (f"try_to_timestamp({text}, {self.text(_java_time(f))})" for f in formats)
+        return f"CAST(coalesce({', '.join(tries)}) AS {self.TIMESTAMP})"
+
+    def parse_zoned(self, text: str) -> str:
+        # Spark takes a zone only after seconds.
+        minutes = self.text(r"([T ]\d+:\d\d)([-+Z ])")
+        text = f"regexp_replace({text}, {minutes}, '$1:00$2')"
+        return f"CAST(TRY_CAST({text} AS TIMESTAMP_LTZ) AS {self.TIMESTAMP})"
+
+    def from_micros(self, micros: str) -> str:
+        return f"CAST(timestamp_micros({micros}) AS {self.TIMESTAMP})"
+
+    def to_micros(self, time: str) -> str:
+        return f"unix_micros(CAST({time} AS TIMESTAMP_LTZ))"
+
+    def xor(self, left: str, right: str) -> str:
+        return f"({left} ^ {right})"
+
+    def digest(self, text: str) -> str:
+        # DuckDB reads the digest's bytes from last to first.
+        turned = f"regexp_replace(md5({text}), '^..{'(..)' * 7}.*', '$7$6$5$4$3$2$1')"
+        return f"CAST(conv({turned}, 16, 10) AS BIGINT)"
+
+    def fingerprint(self, columns: Sequence[str]) -> str:
+        return f"xxhash64(to_json(struct({', '.join(columns)})))"  # xxhash64 alone skips nulls
+
+
+def wrap(native: Any) -> Frame:
+    frame: Frame = nw.from_native(native)
+    return frame
+
+
+def _java_time(pattern: str) -> str:
+    def translate(match: re.Match[str]) -> str:
+        if match[0].startswith("%") and match[0] not in _JAVA_TIME:
+            raise error("bad-time-format", f"Spark cannot read `{match[0]}` in a time format")
+        return _JAVA_TIME.get(match[0], f"'{match[0]}'")
+
+    java = re.sub(r"%.|[A-Za-z]+", translate, pattern)
+    # With no mark between them, the day and month have two digits each.
+    return re.sub(r"yMd(H?)", lambda match: "yMMdd" + match[1] * 2, java)
+
+
+@contextmanager
+def start_spark(frame: Any, master: str | None, duck: Duck) -> Iterator[Spark]:
+    try:
+        from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException
+        from pyspark.sql import SparkSession
+    except ImportError as cause:
+        hint = "Install kbeval with its extra `spark`, as in: pip install '.[spark]'"
+        raise error("no-spark", "the Spark engine needs pyspark", hint=hint) from cause
+    with ExitStack() as cleanup:
+        try:
+            session = frame.sparkSession if frame is not None else SparkSession.getActiveSession()
+            if session is None:
+                session = _own_session(SparkSession.builder, master or "local[*]", duck, cleanup)
+                cleanup.callback(session.stop)
+                session.sparkContext.setLogLevel("OFF")  # a failure is reported once, below
+            elif master not in (None, session.conf.get("spark.master")):
+                message = f"Spark is running on {session.conf.get('spark.master')}, not {master}"
+                raise error("no-spark", message, hint="Leave the master out, or stop that session.")
+            _configure(session.conf, cleanup)
+            yield Spark(session, duck, cleanup)
+        except (PySparkException, Py4JError) as cause:
+            reason = " ".join(str(cause).splitlines()[:2])[:400]
+            raise error("spark-failed", f"Spark failed: {reason}") from cause
+
+
+def _configure(settings: Any, cleanup: ExitStack) -> None:
+    before = dict(settings.getAll)
+    for key, value in _WHILE_OPEN.items():
+        if key in before:
+            cleanup.callback(settings.set, key, before[key])
+        else:
+            cleanup.callback(settings.unset, key)
+        settings.set(key, value)
+
+
+def _own_session(builder: Any, master: str, duck: Duck, cleanup: ExitStack) -> Any:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=home and os.path.join(home, "bin")):
+        hint = "Install Java 17 or later, and put it on PATH or set JAVA_HOME."
+        raise error("no-java", "the Spark engine needs Java", hint=hint)
+    settings = {
+        "spark.ui.showConsoleProgress": "false",
+        "spark.ui.enabled": "false",
+        "spark.sql.warehouse.dir": str(duck.scratch()),
+        "spark.driver.memory": f"{max(1024, int(engine_budget() / 2**20))}m",
+    }
+    if master.startswith("local"):  # nothing listens beyond this machine
+        settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
+        if "SPARK_LOCAL_IP" not in os.environ:
+            os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+            cleanup.callback(os.environ.pop, "SPARK_LOCAL_IP")
+    return builder.master(master).appName("kbeval").config(map=settings).getOrCreate()

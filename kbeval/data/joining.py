@@ -1,0 +1,58 @@
+"""Adds the columns of a catalogue or an order table to a log, without adding or losing a row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import narwhals as nw
+
+from kbeval.data.columns import Columns
+from kbeval.data.engines.engine import Engine, Frame
+from kbeval.data.field import Field
+from kbeval.data.options import Join
+from kbeval.data.sources.table import Table
+from kbeval.model.errors import error
+from kbeval.model.text import join
+
+
+@dataclass(frozen=True)
+class Joined:
+    table: Table
+    keys: Mapping[str, str]  # the log's column -> this table's
+
+
+def plan_join(given: Join, table: Table, columns: Columns) -> Joined:
+    """Finds the keys on both sides, and makes the table's other columns known."""
+    theirs = Columns(table)
+    keys = {}
+    for key in [given.keys] if isinstance(given.keys, str) else given.keys:
+        left, _, right = (key, "", "") if columns.find(key) else key.partition("=")
+        keys[columns.require(left)] = theirs.require(right or left)
+    if not keys:
+        raise error("missing-column", f"the join with {table.title} names no key")
+    columns.add(table, keys.values())
+    return Joined(table, keys)
+
+
+def left_join(
+    engine: Engine, log: Frame, other: Frame, joined: Joined, keys: list[tuple[Field, Field]],
+    marker: str,
+) -> Frame:  # fmt: skip
+    """`marker` is null on the rows that find no match."""
+    other = other.drop_nulls([right.name for _, right in keys])
+    counts = other.group_by(*(right.name for _, right in keys)).agg(_rows=nw.len())
+    repeated = counts.filter(nw.col("_rows") > 1).sort(*(right.name for _, right in keys)).head(1)
+    *values, rows = joined.table.engine.collect(repeated).values()
+    if len(rows):
+        key = join(f"`{n}` = {v[0]}" for n, v in zip(joined.keys.values(), values, strict=True))
+        message = f"{joined.table.title} has {rows[0]:,} rows with {key}"
+        hint = "A joined table needs one row for each key: add a key, or total its rows first."
+        raise error("repeated-key", message, hint=hint)
+    names = [f"{marker}_{i}" for i in range(len(keys))]
+    sides: tuple[dict[str, nw.Expr], ...] = ({}, {})
+    for name, pair in zip(names, keys, strict=True):
+        # One side may have only ids such as 7, and the other also 007 or A7.
+        mixed = pair[0].type != pair[1].type
+        for side, column in zip(sides, pair, strict=True):
+            side[name] = nw.col(column.name).cast(nw.String) if mixed else nw.col(column.name)
+    other = engine.adopt(other).with_columns(**sides[1], **{marker: nw.lit(1)})
+    return log.with_columns(**sides[0]).join(other, on=names, how="left").drop(names)

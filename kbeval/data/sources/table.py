@@ -1,0 +1,76 @@
+"""Rows as a source holds them, before any column has been given a type."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from kbeval.data.engines.engine import Engine, Frame
+
+SOURCE_FILE = "source_file"
+
+
+class Table(ABC):
+    """Text files, Parquet files or a frame."""
+
+    parsed = False  # whether each scan parses text, so that it should be scanned once
+    decimal_comma_likely = False
+
+    def __init__(self, engine: Engine, sources: Sequence[str], names: Sequence[str]) -> None:
+        self.engine = engine
+        self.sources = tuple(sources)
+        self.names = list(names)
+        self.from_path: dict[str, list[str | None]] = {}  # columns with one value for each file
+        self.notes: list[str] = []
+        self.left_out: dict[str, int] = {}
+
+    @abstractmethod
+    def read(self, names: Sequence[str]) -> Frame:
+        """These columns, each under its `alias`."""
+
+    def alias(self, name: str) -> str:
+        return f"c{self.names.index(name)}"
+
+    def untyped(self, name: str) -> bool:
+        """Whether the source leaves it open if this column's text means a number or a time."""
+        return name != SOURCE_FILE if name in self.from_path else self.parsed
+
+    def add_path_columns(self, columns: Mapping[str, list[str | None]]) -> None:
+        """A column that the files hold themselves comes first."""
+        known = set(map(folded, self.names))
+        self.from_path = {name: v for name, v in columns.items() if folded(name) not in known}
+        self.names += self.from_path
+
+    @cached_property
+    def incidental(self) -> set[str]:
+        """Columns that patterns skip: the file's name, and one with no name, such as an index."""
+        return {SOURCE_FILE} | {name for i, name in enumerate(self.names, 1) if name == _unnamed(i)}
+
+    def store(self, typed: Frame) -> Frame:
+        """Computes a frame made from `read`, once."""
+        return self.engine.store(typed)
+
+    def check_scan(self) -> None:  # noqa: B027
+        """After a scan of a parsed table: refuses or counts the lines that were not rows."""
+
+    def locate(self, name: str, value: str) -> str:
+        """Where a value first stands, for a message."""
+        return self.title
+
+    @property
+    def title(self) -> str:
+        first, *others = self.sources
+        return f"{first} and {len(others):,} more" if others else first
+
+
+def folded(name: str) -> str:
+    """Names match whatever their case and padding."""
+    return " ".join(name.split()).casefold()
+
+
+def _unnamed(number: int) -> str:
+    return f"column_{number}"
+
+
+def header_names(header: Iterable[object]) -> list[str]:
+    """Trimmed, with a name for a column that lacks one. A repeated name stays repeated."""
+    return [str(cell).strip() or _unnamed(i) for i, cell in enumerate(header, 1)]

@@ -1,0 +1,1 @@
+"""Raw columns to numbers, flags, times and ids."""

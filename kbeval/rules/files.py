@@ -1,0 +1,135 @@
+"""Reads and parses a rule base's file and all that it includes, each once."""
+
+import os
+import re
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from kbeval.model.errors import KbevalError, suggest
+from kbeval.model.spans import Span
+from kbeval.rules import limits
+from kbeval.rules.lines import Line, split_lines
+from kbeval.rules.mistakes import refusal
+from kbeval.rules.parsing import parse
+from kbeval.rules.problems import Problems
+from kbeval.rules.syntax import IncludeLine
+
+S = TypeVar("S")
+_LOG_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".xlsx")
+
+
+def shipped() -> dict[str, Path]:
+    folder = Path(import_module("kbeval.rulebases").__path__[0])
+    return {path.stem: path for path in _rule_files(folder)}
+
+
+class File:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.includes: set[File] = set()  # directly or not
+        self.statements: dict[type, list[tuple[Line, Any]]] = {}
+
+
+class Files:
+    """The statements of a rule base. A file comes after those that it includes."""
+
+    def __init__(self, problems: Problems) -> None:
+        self._problems = problems
+        self._done: dict[object, File] = {}
+        self._open: dict[object, File] = {}
+        self._bytes_left = limits.MOST_BYTES
+        self.complete = True  # whether every include was read
+
+    def each(self, kind: type[S]) -> Iterator[tuple[File, Line, S]]:
+        for file in self._done.values():
+            for line, statement in file.statements.get(kind, ()):
+                yield file, line, statement
+
+    def read(
+        self, source: str | Path, folder: Path | None = None, span: Span | None = None
+    ) -> File:
+        """`folder` and `span` are those of the `include` line, if there is one."""
+        path, name = _locate(source, folder, span)
+        key = os.path.realpath(path)
+        if key in self._open:
+            cycle = [file.name for file in self._open.values()][list(self._open).index(key) :]
+            raise refusal("include-cycle", span, files=" includes ".join([*cycle, name]))
+        if key in self._done:
+            return self._done[key]
+        if (
+            len(self._open) > limits.DEEPEST_INCLUDE
+            or len(self._open) + len(self._done) >= limits.MOST_FILES
+        ):
+            raise refusal("too-large", span, file=name)
+        return self.add(self._text(path, name, span), name, path.parent, key)
+
+    def add(self, text: str, name: str, folder: Path, key: object = None) -> File:
+        file = self._open[key] = File(name)
+        for line in split_lines(text, name):
+            try:
+                statement = parse(line)
+            except KbevalError as error:
+                self._broken(line, error)
+            else:
+                file.statements.setdefault(type(statement), []).append((line, statement))
+        for _, (target,) in file.statements.get(IncludeLine, ()):
+            included = None
+            with self._problems:
+                included = self.read(target.value, folder, target.span)
+                file.includes |= {included, *included.includes}
+            self.complete &= included is not None
+        self._done[key] = self._open.pop(key)
+        return file
+
+    def _broken(self, line: Line, error: KbevalError) -> None:
+        """What the line may have been meant to declare or include is not reported as unknown."""
+        self._problems.add(error)
+        if not re.match(r"(?i)(if|always|given)\b", line.text):
+            self._problems.excuse(line)
+        if re.match("(?i)inc|import", line.text):
+            self.complete = False
+
+    def _text(self, path: Path, name: str, span: Span | None) -> str:
+        if path.suffix.lower() in _LOG_SUFFIXES:
+            hint = "The rule base comes first: `kbeval judge ranking log.csv`."
+            cause = "it is a log, not a rule base"
+            raise refusal("unreadable-rules", span, file=name, cause=cause, hint=hint)
+        try:
+            with path.open("rb") as stream:
+                content = stream.read(self._bytes_left + 1)
+        except OSError as cause:
+            raise refusal(
+                "unreadable-rules", span, file=name, cause=cause.strerror, hint=""
+            ) from cause
+        if len(content) > self._bytes_left:
+            raise refusal("too-large", span, file=name)
+        self._bytes_left -= len(content)
+        try:
+            return content.decode("utf-8-sig")
+        except UnicodeDecodeError as cause:
+            row = content.count(b"\n", 0, cause.start) + 1
+            why, hint = f"line {row} is not UTF-8", "Save the file with the encoding UTF-8."
+            raise refusal("unreadable-rules", span, file=name, cause=why, hint=hint) from cause
+
+
+def _locate(source: str | Path, folder: Path | None, span: Span | None) -> tuple[Path, str]:
+    """The file, and its name in messages."""
+    known = shipped()
+    if isinstance(source, str) and source in known:
+        return known[source], known[source].name
+    path = Path(folder or "", os.path.expanduser(source))
+    # The command line may name a pipe. An include may not: it would wait for ever.
+    exists = os.path.exists if folder is None else os.path.isfile
+    for candidate in (str(path), f"{path}.kb"):
+        if exists(candidate) and not os.path.isdir(candidate):
+            found = Path(candidate)
+            return found, found.name if found in known.values() else candidate
+    beside = [str(Path(source).parent / near.name) for near in _rule_files(path.parent)]
+    hint = suggest(str(source), [*known, *beside], "You can choose from")
+    raise refusal("missing-rules", span, name=source, hint=hint)
+
+
+def _rule_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.kb")) if os.path.isdir(folder) else []

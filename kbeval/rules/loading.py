@@ -1,0 +1,130 @@
+"""Text to rule base: read and parse the files, resolve their names, apply the overrides."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import MappingProxyType
+
+from kbeval.model.errors import Problem, suggest
+from kbeval.model.formulas import Value
+from kbeval.model.garbage import uncollected
+from kbeval.model.rules import Given, RuleBase
+from kbeval.model.spans import Span
+from kbeval.model.specs import TesterSpec
+from kbeval.rules.arguments import parse_setting, parse_sources
+from kbeval.rules.binding import bind
+from kbeval.rules.files import Files, shipped
+from kbeval.rules.lines import Line
+from kbeval.rules.mistakes import refusal
+from kbeval.rules.names import truth_of, value_of
+from kbeval.rules.problems import Problems
+from kbeval.rules.resolving import Resolver
+
+__all__ = ["Overrides", "load_rules", "override", "parse_rules", "shipped"]
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """The command line's or the caller's `column`, `set` and `given`. They win over every file."""
+
+    columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    settings: Mapping[str, str | float] = field(default_factory=dict)
+    givens: Mapping[str, Value] = field(default_factory=dict)
+
+
+_NONE = Overrides()
+
+
+@uncollected()
+def load_rules(
+    source: str | Path,
+    testers: Mapping[str, TesterSpec],
+    overrides: Overrides = _NONE,
+    *,
+    faults: list[Problem] | None = None,
+) -> RuleBase:
+    """`source` names a shipped rule base or a file.
+
+    With `faults`, testers' bad arguments are added to it and not raised. The rule base can then be
+    checked, but not judged.
+    """
+    problems = Problems()
+    if faults is not None:
+        problems.of_arguments = Problems()
+    files = Files(problems)
+    rules = _resolve(files, files.read(source).name, testers, overrides, problems)
+    if faults is not None:
+        faults += problems.of_arguments.in_order()
+    return rules
+
+
+@uncollected()
+def parse_rules(
+    text: str,
+    testers: Mapping[str, TesterSpec] = MappingProxyType({}),
+    overrides: Overrides = _NONE,
+    *,
+    file: str = "<rules>",
+) -> RuleBase:
+    problems = Problems()
+    files = Files(problems)
+    files.add(text.removeprefix("\ufeff"), file, Path(file).parent)
+    return _resolve(files, file, testers, overrides, problems)
+
+
+def override(rules: RuleBase, overrides: Overrides) -> RuleBase:
+    if overrides == _NONE:
+        return rules
+    problems = Problems()
+    columns, values, givens = {}, {}, dict(rules.givens)
+    for name, sources in overrides.columns.items():
+        with problems:
+            text = sources if isinstance(sources, str) else ",".join(map(str, sources))
+            columns[name] = parse_sources(name, sources), _option("-c", name, text)
+    for name, value in overrides.settings.items():
+        with problems:
+            values[name] = parse_setting(name, value), _option("--set", name, value)
+    for name, assumed in overrides.givens.items():
+        with problems:
+            given = _given(rules, name, assumed)
+            givens[given.condition] = given
+    rules = bind(replace(rules, givens=givens), columns, values, problems)
+    problems.raise_any()
+    return rules
+
+
+def _resolve(
+    files: Files,
+    file: str,
+    testers: Mapping[str, TesterSpec],
+    overrides: Overrides,
+    problems: Problems,
+) -> RuleBase:
+    if not files.complete:
+        problems.raise_any()  # every name that the missing file declares would be reported too
+    rules = Resolver(files, testers, problems).rule_base(file)
+    problems.raise_any()
+    return override(rules, overrides)
+
+
+def _option(flag: str, name: str, value: object) -> Span:
+    return Line.of_argument(name if value is True else f"{name}={value}", flag).whole
+
+
+def _given(rules: RuleBase, name: str, assumed: Value) -> Given:
+    """`--given A`, `A=false`, `ctr=higher`, `ctr="not lower"` or `"not A"`."""
+    span = _option("--given", name, assumed)
+    negated = name not in rules.conditions and name.lower().startswith("not ")
+    name = name[4:].strip() if negated else name
+    if not (condition := rules.conditions.get(name)):
+        hint = suggest(name, rules.conditions, "The conditions are", most=20)
+        if name in rules.scenarios:
+            raise refusal("bad-given", span)
+        raise refusal("unknown-name", span, name=name, hint=hint)
+    text = str(assumed).strip()
+    if isinstance(assumed, bool):
+        text = text.lower()
+    if text not in condition.values and text.lower().startswith("not "):
+        negated, text = not negated, text[4:].strip()
+    value = truth_of(condition, span) if assumed is True else value_of(condition, text, span)
+    return Given(name, tuple(other for other in condition.values if (other == value) != negated))

@@ -1,0 +1,197 @@
+"""Turns the parsed statements of a file and its includes into one rule base."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from kbeval.model.errors import KbevalError, suggest
+from kbeval.model.formulas import BOOLEAN, Value
+from kbeval.model.roles import Role
+from kbeval.model.rules import Call, Condition, Given, Rule, RuleBase, Setting
+from kbeval.model.specs import Amount, TesterSpec
+from kbeval.rules import syntax
+from kbeval.rules.binding import bind
+from kbeval.rules.calls import read_call, roles_of
+from kbeval.rules.files import File, Files
+from kbeval.rules.merging import Entry, merge
+from kbeval.rules.mistakes import refusal
+from kbeval.rules.names import Names
+from kbeval.rules.problems import Problems
+from kbeval.rules.tokens import Token
+from kbeval.rules.values import amount, setting_value, source
+
+
+class Resolver:
+    def __init__(self, files: Files, testers: Mapping[str, TesterSpec], problems: Problems) -> None:
+        self._files = files
+        self._testers = testers
+        self._problems = problems
+        self._declared: dict[str, Token] = {}  # scenarios and conditions share their names
+
+    def rule_base(self, file: str) -> RuleBase:
+        meanings = self._scenarios(file)
+        values = merge(self._setting_values(), self._problems)
+        settings = self._settings()
+        conditions = {condition.name: condition for condition in self._conditions(settings)}
+        calls = [condition.call for condition in conditions.values() if condition.call]
+        names = Names(meanings, conditions, self._problems)
+        rules = RuleBase(
+            name=Path(file).stem,
+            scenarios=tuple(meanings),
+            conditions=conditions,
+            rules=tuple(self._rules(names)),
+            givens=self._givens(names),
+            roles=self._roles(calls),
+            settings=self._in_use(settings, calls),
+            meanings={name: meaning for name, meaning in meanings.items() if meaning},
+            caveats=tuple(dict.fromkeys(s.text for *_, s in self._files.each(syntax.CaveatLine))),
+        )
+        columns = (
+            Entry(file, name.value, tuple(dict.fromkeys(map(source, items))), name.span)
+            for file, _, (name, items) in self._files.each(syntax.ColumnLine)
+        )
+        return bind(
+            rules,
+            {name: (e.value, e.span) for name, e in merge(columns, self._problems).items()},
+            {name: (entry.value, entry.span) for name, entry in values.items()},
+            self._problems,
+        )
+
+    def _scenarios(self, file: str) -> dict[str, str]:
+        """Each with its meaning. One file's lines add up; another file may only list them again."""
+        by_file: dict[File, list[tuple[Token, str]]] = {}
+        for declaring, _, (listed,) in self._files.each(syntax.ScenariosLine):
+            by_file.setdefault(declaring, []).extend(listed)
+        if not by_file:
+            self._problems.raise_any()  # a broken line may have been meant to declare them
+            raise refusal("no-scenarios", file=file)
+        original, *others = by_file.values()
+        meanings = {name.value: meaning for name, meaning in original if self._declare(name)}
+        first = original[0][0].span
+        if len(original) == 1:
+            self._problems.add(refusal("one-scenario", first))
+        for listed in others:
+            if (names := {name.value for name, _ in listed}) == meanings.keys():
+                meanings |= {name.value: meaning for name, meaning in listed if meaning}
+            else:
+                span, known = listed[0][0].span, ", ".join(meanings)
+                self._problems.add(refusal("other-scenarios", span, first=first, names=known))
+                self._problems.excused.update(names)
+        return meanings
+
+    def _declare(self, name: Token) -> bool:
+        first = self._declared.setdefault(name.value, name)
+        if first is not name:
+            fields = {"name": name.value, "what": "declared", "first": first.span}
+            self._problems.add(refusal("duplicate", name.span, **fields))
+        return first is name
+
+    def _conditions(self, settings: Collection[str]) -> Iterator[Condition]:
+        for _, line, (names, domain, description, price) in self._files.each(syntax.ConditionLine):
+            fresh = [name for name in names if self._declare(name)]
+            try:
+                if isinstance(domain, list):
+                    call, values = None, _values(domain)
+                else:
+                    call = self._call(domain, settings)
+                    values = call.tester.values
+                cost = _cost(price)
+            except KbevalError as error:
+                self._problems.add(error)
+                self._problems.excuse(line)
+                continue
+            for name in fresh:
+                yield Condition(name.value, values, call, cost, description, name.span)
+
+    def _call(self, invocation: syntax.Invocation, settings: Collection[str]) -> Call:
+        name = invocation.tester
+        if name.value not in self._testers:
+            hint = suggest(name.value, self._testers, "The testers are", most=20)
+            raise refusal("unknown-tester", name.span, name=name.value, hint=hint)
+        before = len(self._problems.of_arguments)
+        call = read_call(invocation, self._testers[name.value], settings, self._problems)
+        if len(self._problems.of_arguments) > before:
+            self._problems.excuse(name.line)
+        return call
+
+    def _rules(self, names: Names) -> Iterator[Rule]:
+        for _, line, (premise, conclusion) in self._files.each(syntax.RuleLine):
+            with self._problems:
+                guard = None if premise is None else names.formula(premise)
+                yield Rule(guard, names.formula(conclusion), line.text, line.whole)
+
+    def _givens(self, names: Names) -> dict[str, Given]:
+        """One file's lines about a condition all hold. An including file's replace them."""
+        found: dict[tuple[File, str], Entry[tuple[Value, ...]]] = {}
+        for file, line, (claims,) in self._files.each(syntax.GivenLine):
+            with self._problems:
+                for given in (given for claim in claims for given in names.givens(claim)):
+                    name, span = given.condition, given.span or line.whole
+                    earlier = found.get((file, name))
+                    left = tuple(v for v in given.values if not earlier or v in earlier.value)
+                    if not left:
+                        raise refusal("impossible-given", span, name=name)
+                    found[file, name] = Entry(file, name, left, span)
+        winners = merge(found.values(), self._problems)
+        return {name: Given(name, entry.value, entry.span) for name, entry in winners.items()}
+
+    def _roles(self, calls: list[Call]) -> dict[str, Role]:
+        """An undeclared role is optional only where no call names it."""
+        used: dict[str, Role] = {}
+        for role in (role for call in calls for role in roles_of(call) if not role.sources):
+            if role.name not in used or used[role.name].optional > role.optional:
+                used[role.name] = role
+        lines = list(self._files.each(syntax.RoleLine))
+        described = {role.name.value: role.description for *_, role in lines if role.description}
+        entries = (Entry(file, name.value, may, name.span) for file, _, (name, may, _) in lines)
+        declared = {
+            name: Role(name, (), entry.value, described.get(name, ""), entry.span, declared=True)
+            for name, entry in merge(entries, self._problems).items()
+        }
+        return declared | {name: role for name, role in used.items() if name not in declared}
+
+    def _setting_values(self) -> Iterator[Entry[Amount | str]]:
+        for file, _, (name, value, _) in self._files.each(syntax.SetLine):
+            if value:
+                with self._problems:
+                    span = name.line.span(name.start, value.end)
+                    yield Entry(file, name.value, setting_value(value), span)
+
+    def _settings(self) -> dict[str, Setting]:
+        """Every name that a `set` line has, still without its value."""
+        settings: dict[str, Setting] = {}
+        for *_, (name, _, description) in self._files.each(syntax.SetLine):
+            setting = settings.setdefault(name.value, Setting(name.value, None, span=name.span))
+            if description:
+                settings[name.value] = replace(setting, description=description)
+        return settings
+
+    def _in_use(self, settings: Mapping[str, Setting], calls: list[Call]) -> dict[str, Setting]:
+        """Those that a tester reads, or that a line declares by a description or by no value."""
+        lines = (line for *_, line in self._files.each(syntax.SetLine))
+        kept = {line.name.value for line in lines if line.description or not line.value}
+        kept.update(name for call in calls for name in call.settings.values())
+        return {name: setting for name, setting in settings.items() if name in kept}
+
+
+def _values(tokens: list[Token]) -> tuple[Value, ...]:
+    if not tokens or sorted(token.value.lower() for token in tokens) == ["false", "true"]:
+        return BOOLEAN
+    seen: dict[str, Token] = {}
+    for token in tokens:
+        fraction = token.type == "NUMBER" and not token.value.lstrip("-").isdigit()
+        if fraction or len(tokens) == 1:
+            raise refusal("bad-values", token.span)
+        if (first := seen.setdefault(token.value, token)) is not token:
+            raise refusal(
+                "duplicate", token.span, name=token.value, what="a value", first=first.span
+            )
+    return tuple(seen)
+
+
+def _cost(token: Token | None) -> float:
+    if token is None:
+        return 1.0
+    if token.type != "NUMBER" or (cost := amount(token)).value < 0 or cost.percent:
+        raise refusal("bad-cost", token.span)
+    return cost.value

@@ -1,0 +1,91 @@
+"""Statements as they were written, before any name in them is looked up."""
+
+from typing import NamedTuple
+
+from kbeval.model.formulas import And, Not, Or
+from kbeval.model.roles import Derived
+from kbeval.model.spans import Span
+from kbeval.rules.tokens import Token
+
+
+class HasValue(NamedTuple):
+    name: Token
+    value: Token
+
+
+class Compound(NamedTuple):
+    connective: type[And] | type[Or] | type[Not]
+    operands: "list[Claim]"
+
+
+class Item(NamedTuple):
+    """One thing after `column x =`, or in a tester's argument."""
+
+    content: Token | Derived
+    span: Span
+
+
+Claim = Token | HasValue | Compound
+
+
+class Passed(NamedTuple):
+    """A tester's argument."""
+
+    name: Token
+    items: list[Item]
+
+
+class Invocation(NamedTuple):
+    tester: Token
+    arguments: list[Passed]
+
+
+class IncludeLine(NamedTuple):
+    target: Token
+
+
+class CaveatLine(NamedTuple):
+    text: str
+
+
+class ScenariosLine(NamedTuple):
+    scenarios: list[tuple[Token, str]]  # each with its meaning
+
+
+class ConditionLine(NamedTuple):
+    names: list[Token]
+    domain: list[Token] | Invocation  # no values: true or false
+    description: str
+    cost: Token | None
+
+
+class RuleLine(NamedTuple):
+    premise: Claim | None
+    conclusion: Claim
+
+
+class GivenLine(NamedTuple):
+    claims: list[Claim]
+
+
+class ColumnLine(NamedTuple):
+    name: Token
+    items: list[Item]
+
+
+class RoleLine(NamedTuple):
+    name: Token
+    optional: bool
+    description: str
+
+
+class SetLine(NamedTuple):
+    name: Token
+    value: Token | None
+    description: str
+
+
+def first_token(claim: Claim) -> Token:
+    while isinstance(claim, Compound):
+        claim = claim.operands[0]
+    return claim.name if isinstance(claim, HasValue) else claim

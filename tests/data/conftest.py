@@ -1,0 +1,55 @@
+import pytest
+
+from kbeval.data.opening import open_log
+from kbeval.data.options import Reading
+from kbeval.model.roles import Kind, Need, Role
+from kbeval.rules.arguments import parse_filter, parse_sources
+
+
+class Read:
+    """A log's rows in sorted order. A role is `name="KIND"` or `name="KIND its columns"`."""
+
+    def __init__(self, data, where=None, reading=None, **roles):
+        needs = [self.need(name, text) for name, text in roles.items()]
+        options = Reading(where=where and parse_filter(where), **(reading or {}))
+        with open_log(data, needs, options) as log:
+            self.intake = log.intake
+            self.fields = [field for need in needs for field in log.fields(need)]
+            found = log.arrow(log.frame)
+        columns = [found[field.name].to_pylist() for field in self.fields]
+        self.rows = sorted(zip(*columns, strict=True), key=_missing_last)
+        self.values = [row[0] for row in self.rows]
+        self.types = [
+            "number" if field.type in ("integer", "float") else field.type for field in self.fields
+        ]
+
+    @staticmethod
+    def need(name, text):
+        kind, _, columns = text.partition(" ")
+        return Need(Role(name, parse_sources(name, columns) if columns else ()), Kind[kind])
+
+
+def _missing_last(row):
+    return [(value is None, value) for value in row]
+
+
+@pytest.fixture
+def read():
+    return Read
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="log.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def column(save):
+    """A file with these values in the column `x`."""
+    return lambda *values: save("n,x\n" + "".join(f'{i},"{v}"\n' for i, v in enumerate(values)))
