@@ -78,7 +78,7 @@ def _spread(last: int) -> range:
 
 
 def _worded(axis: Axis, labels: Mapping[int, str]) -> Axis:
-    """A phone has room for words at the ends, and halfway if they are short and far apart."""
+    """A phone fits words at the ends, and halfway if they are short and far apart."""
     first, last = min(labels), max(labels)
     short = all(label.isascii() and len(label) <= _DATE_WIDTH for label in labels.values())
     kept = (first, last, (first + last) / 2) if short and axis.at(last) > 82 else (first, last)

@@ -9,7 +9,7 @@ from kbeval.model.evidence import Evidence
 from kbeval.model.rules import RuleBase
 from kbeval.model.verdict import Judgement
 from kbeval.report import wording
-from kbeval.report.room import Excerpt, Room
+from kbeval.report.budget import Budget, Excerpt
 
 _ACROSS = 4  # scenarios side by side, as many as a phone holds
 
@@ -29,22 +29,22 @@ class Grid:
     rest_conditions: int
 
 
-def scenarios(judgement: Judgement, rules: RuleBase, room: Room, most: int) -> Excerpt[str]:
-    return room.some(rules.scenarios, most, lambda name: name not in judgement.possible)
+def scenarios(judgement: Judgement, rules: RuleBase, budget: Budget, most: int) -> Excerpt[str]:
+    return budget.some(rules.scenarios, most, lambda name: name not in judgement.possible)
 
 
-def lay_out(judgement: Judgement, rules: RuleBase, room: Room) -> Grid:
-    shown = scenarios(judgement, rules, room, 24)
+def lay_out(judgement: Judgement, rules: RuleBase, budget: Budget) -> Grid:
+    names = scenarios(judgement, rules, budget, 24)
     telling = [
         name
         for name in by_weight(judgement)
         if judgement.conditions[name].measured
         or len({expected[name] for expected in judgement.expected.values()}) > 1
     ]
-    conditions = room.some(telling, 30)
-    across = math.ceil(len(shown) / math.ceil(len(shown) / _ACROSS))
-    tables = [shown.shown[at : at + across] for at in range(0, len(shown), across)]
-    return Grid(tables if telling else [], conditions.shown, shown.rest, conditions.rest)
+    conditions = budget.some(telling, 30)
+    across = math.ceil(len(names) / math.ceil(len(names) / _ACROSS))
+    tables = [names.kept[at : at + across] for at in range(0, len(names), across)]
+    return Grid(tables if telling else [], conditions.kept, names.rest, conditions.rest)
 
 
 def cell(judgement: Judgement, rules: RuleBase, scenario: str, condition: str) -> Cell:

@@ -22,7 +22,8 @@ from kbeval.report import (
     views,
     wording,
 )
-from kbeval.report.room import Room
+from kbeval.report.budget import Budget
+from kbeval.report.folders import folder_hider
 
 _MOST_BYTES = 950_000
 # Repeated, so that these styles outweigh a notebook's own for tables and headings.
@@ -31,14 +32,14 @@ _TEMPLATES = {Verdict: "verdict.html", Comparison: "comparison.html"}
 
 
 def render(result: Result, *, whole: bool) -> str:
-    """A page that is too large is set again with half the room for every list and text."""
+    """A page that is too large is set again with half the budget for every list and text."""
     template = _environment().get_template(_TEMPLATES.get(type(result), "text.html"))
-    room = Room.hiding(_files(result))
+    budget, hide_folders = Budget(), folder_hider(_files(result))
     while True:
-        page = template.render(result=result, room=room, whole=whole)
+        page = template.render(result=result, budget=budget, hide_folders=hide_folders, whole=whole)
         if len(page.encode()) <= _MOST_BYTES:
             return page
-        room = room.halved()
+        budget = budget.halved()
 
 
 def _files(result: Result) -> Iterator[str]:
@@ -57,7 +58,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=loader,
         autoescape=True,
-        finalize=_fitted,
+        finalize=_printed,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -81,23 +82,27 @@ def _environment() -> Environment:
     return environment
 
 
+def _fit(context: Context, words: str, most: int = 1_000) -> str:
+    return str(context["budget"].text(context["hide_folders"](words), most))
+
+
 @pass_context
-def _fitted(context: Context, value: object) -> object:
+def _printed(context: Context, value: object) -> object:
     """Every value that a template prints comes through here, and is then escaped."""
     if isinstance(value, float):
         return f"{value:.4g}"
     if isinstance(value, str) and not isinstance(value, Markup):
-        return context["room"].text(value)
+        return _fit(context, value)
     return value
 
 
 @pass_context
 def _prose(context: Context, sentence: str) -> Markup:
     """A sentence of kbeval's own, with what it quotes in backticks set as code."""
-    escaped = str(escape(context["room"].text(sentence)))
+    escaped = str(escape(_fit(context, sentence)))
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escaped))
 
 
 @pass_context
 def _label(context: Context, name: str, most: int = 80) -> str:
-    return str(context["room"].text(name, most)) if name.strip() else "(blank)"
+    return _fit(context, name, most) if name.strip() else "(blank)"

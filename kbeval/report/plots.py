@@ -11,7 +11,7 @@ from markupsafe import Markup
 from kbeval.model.charts import Chart, Node, Plot, Series
 from kbeval.model.evidence import Evidence
 from kbeval.report import axes
-from kbeval.report.room import Room
+from kbeval.report.budget import Budget
 
 _PENS = 6  # each has a colour and a dash of its own
 _MOST_POINTS = 2_000
@@ -73,10 +73,10 @@ def _joined(first: Chart, second: Chart) -> Chart | None:
     return replace(first, series=(*first.series, *added))
 
 
-def draw(plot: Plot, room: Room) -> Drawing | None:
+def draw(plot: Plot, budget: Budget) -> Drawing | None:
     filled = [series for series in plot.series if len(series.x) and len(series.y)]
-    lines = room.some((series for series in filled if series.style != "reference"), _PENS)
-    shown = [*lines, *room.some((series for series in filled if series.style == "reference"), 4)]
+    lines = budget.some((series for series in filled if series.style != "reference"), _PENS)
+    shown = [*lines, *budget.some((series for series in filled if series.style == "reference"), 4)]
     if not shown:
         return None
     x, places = _across(shown)
@@ -84,7 +84,7 @@ def draw(plot: Plot, room: Room) -> Drawing | None:
     if heights and 0 < min(heights) < max(heights) / 3:
         heights.append(0)  # so near that an axis without it would mislead
     y = axes.numbers(heights, [end for series in shown for end in (*series.low, *series.high)])
-    most = room.most(_MOST_POINTS)
+    most = budget.most(_MOST_POINTS)
     traces = [
         _trace(series, [x.at(p) if axes.drawable(p) else math.nan for p in at], y, pen, most)
         for pen, (series, at) in enumerate(zip(shown, places, strict=True))

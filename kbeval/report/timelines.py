@@ -9,8 +9,8 @@ from markupsafe import Markup
 from kbeval.model.charts import Plot, Series
 from kbeval.model.verdict import Group
 from kbeval.report import axes
+from kbeval.report.budget import Budget, Excerpt
 from kbeval.report.groups import lane, urgency
-from kbeval.report.room import Excerpt, Room
 
 _PARTED_UP_TO = 60  # periods; past this, like neighbours are drawn as one bar
 
@@ -33,16 +33,18 @@ class Timeline:
     changes: list[float]
 
 
-def lay_out(periods: Sequence[Group], scenarios: Sequence[str], room: Room) -> Excerpt[Timeline]:
+def lay_out(
+    periods: Sequence[Group], scenarios: Sequence[str], budget: Budget
+) -> Excerpt[Timeline]:
     days = sorted({str(group.period) for group in periods})
     order, axis = {day: index for index, day in enumerate(days)}, axes.categories(days)
     lanes: dict[tuple[str | None, str | None], list[Group]] = {}
     for group in periods:
         lanes.setdefault((group.segment, group.arm), []).append(group)
     rank = urgency(periods)
-    chosen = room.some(lanes.values(), 12, lambda groups: min(map(rank, groups)))
+    chosen = budget.some(lanes.values(), 12, lambda groups: min(map(rank, groups)))
     decided = {group.scenario for group in periods}
-    names = room.some(scenarios, 8, lambda name: name not in decided)
+    names = budget.some(scenarios, 8, lambda name: name not in decided)
 
     def timeline(groups: list[Group]) -> Timeline:
         def bars(where: Callable[[Group], bool]) -> Markup:

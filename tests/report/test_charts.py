@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from kbeval.model.charts import Plot, Series
 from kbeval.model.evidence import Evidence
 from kbeval.report import axes, groups, intervals, plots, timelines
-from kbeval.report.room import Room
+from kbeval.report.budget import Budget
 from tests.report.results import example, named
 
 
@@ -55,7 +55,7 @@ def test_one_huge_interval_runs_off_the_axis_and_does_not_squash_the_rest():
 
 def test_a_line_passes_through_its_points_and_breaks_at_a_gap():
     x, y = (1.0, 2.0, 3.0, 4.0, 9.0), (0.5, 0.7, math.nan, 0.2, 0.4)
-    drawn = plots.draw(Plot("", "", "", (Series("rate", x, y),)), Room())
+    drawn = plots.draw(Plot("", "", "", (Series("rate", x, y),)), Budget())
     line = drawn.traces[0].line
     across, down = np.reshape([int(n) for n in re.findall(r"\d+", line)], (-1, 2)).T / 10
     assert line.count("M") == 2
@@ -65,7 +65,7 @@ def test_a_line_passes_through_its_points_and_breaks_at_a_gap():
 
 def test_dates_are_spaced_by_the_calendar():
     days = ("2024-02-27", "2024-02-28", "2024-03-02")
-    drawn = plots.draw(Plot("", "", "", (Series("", days, (1.0, 2.0, 3.0)),)), Room())
+    drawn = plots.draw(Plot("", "", "", (Series("", days, (1.0, 2.0, 3.0)),)), Budget())
     first, second, third = map(int, re.findall(r"\d+", drawn.traces[0].line)[::2])
     assert (third - second) / (second - first) == pytest.approx(3, abs=0.02)
     assert drawn.x.ticks[2].label == "2024-02-29"
@@ -83,7 +83,7 @@ def test_arms_share_one_chart_with_the_control_drawn_once():
 
 def test_a_timeline_turns_where_the_verdict_did():
     verdict = example("periods")
-    (line,) = timelines.lay_out(verdict.groups, verdict.rules.scenarios, Room())
+    (line,) = timelines.lay_out(verdict.groups, verdict.rules.scenarios, Budget())
     filled = {
         t.name: [int(x) // 250 for x in re.findall(r"M(\d+)", t.decided)] for t in line.tracks
     }
@@ -94,5 +94,5 @@ def test_a_timeline_turns_where_the_verdict_did():
 def test_one_period_in_thousands_is_still_drawn():
     verdict = named("s", periods=3_000)
     *earlier, last = verdict.groups
-    (line,) = timelines.lay_out([*earlier, replace(last, possible=())], ["s0"], Room())
+    (line,) = timelines.lay_out([*earlier, replace(last, possible=())], ["s0"], Budget())
     assert (line.tracks[-1].name, line.tracks[-1].decided) == ("contradicted", "M999 0H1000V1H999z")

@@ -2,14 +2,14 @@ from kbeval.model.evidence import Evidence
 from kbeval.model.rules import Clash
 from kbeval.model.verdict import Judgement
 from kbeval.report import grid
-from kbeval.report.room import Room
+from kbeval.report.budget import Budget
 from kbeval.rules.loading import parse_rules
 from tests.report.results import example, named
 
 
 def test_each_cell_of_a_good_ranker():
     verdict = example("decided")
-    laid = grid.lay_out(verdict, verdict.rules, Room())
+    laid = grid.lay_out(verdict, verdict.rules, Budget())
     assert laid.tables == [["good", "bad", "irrelevant"]]
     assert {
         name: [grid.cell(verdict, verdict.rules, s, name).state for s in laid.tables[0]]
@@ -36,5 +36,5 @@ def test_findings_that_rule_out_only_together_are_marked_so():
 
 def test_many_scenarios_are_split_evenly_into_tables_that_fit_a_phone():
     verdict = named("s", size=6)
-    tables = grid.lay_out(verdict, verdict.rules, Room()).tables
+    tables = grid.lay_out(verdict, verdict.rules, Budget()).tables
     assert tables == [["s0", "s1", "s2"], ["s3", "s4", "s5"]]

@@ -1,6 +1,6 @@
 import pytest
 
-from kbeval.report.room import Room
+from kbeval.report.folders import folder_hider
 
 
 @pytest.mark.parametrize(
@@ -17,14 +17,4 @@ from kbeval.report.room import Room
     ],
 )
 def test_folders_are_hidden(files, text, shown):
-    assert Room.hiding(files).text(text) == shown
-
-
-def test_long_names_keep_both_ends():
-    shown = Room().text("campaign_" + "x" * 9_000 + "_17", 40)
-    assert (len(shown), shown[:9], shown[-3:], shown.count("…")) == (40, "campaign_", "_17", 1)
-
-
-def test_an_excerpt_takes_the_most_wanted_in_their_own_order():
-    excerpt = Room().halved().some([5, 3, 9, 1, 7], 4, lambda number: number)
-    assert (excerpt.shown, excerpt.rest) == ([3, 1], 3)
+    assert folder_hider(files)(text) == shown
