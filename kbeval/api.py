@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 
 Rules = RuleBase | str | Path
 Joins = Mapping[Any, Any] | Sequence[tuple[str | Sequence[str], Any]]
-Columns = Mapping[str, str | Sequence[str]]
+RoleColumns = Mapping[str, str | Sequence[str]]  # role -> the columns or expression that fill it
 
 
 def load(
     source: Rules,
     *,
     testers: Iterable[TesterSpec] = (),
-    columns: Columns | None = None,
+    columns: RoleColumns | None = None,
     settings: Mapping[str, str | float] | None = None,
     given: Mapping[str, Value] | Iterable[str] | None = None,
 ) -> RuleBase:
@@ -100,7 +100,7 @@ def check(rules: Rules) -> Checkup:
 def judge(
     rules: Rules,
     data: Any,
-    columns: Columns | None = None,
+    columns: RoleColumns | None = None,
     *,
     settings: Mapping[str, str | float] | None = None,
     given: Mapping[str, Value] | Iterable[str] | None = None,
@@ -135,7 +135,7 @@ def draft(data: Any, *, where: str | None = None, join: Joins = (), **reading: A
 
 def compare(
     clicks: Any,
-    columns: Columns | None = None,
+    columns: RoleColumns | None = None,
     *,
     links: Any = None,
     shown: Any = None,

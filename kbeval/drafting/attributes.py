@@ -14,18 +14,19 @@ _FEW_LEVELS = 100
 
 
 def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
-    shown, item = plan.column("list"), plan.column("item")
+    list_id, item = plan.column("list"), plan.column("item")
     found: dict[str, list[str]] = {"product": [], "customer": []}
-    for column in [c for c in plan.free if not (shown and c.name in shown.names)]:
+    for column in [c for c in plan.free if not (list_id and c.name in list_id.names)]:
         reason = _why_not(column, outcomes)
         if not reason and (stray := _stray_text(column)):
             reason = "numbers mixed with text"
             question = f"{spell(column.name)} holds {quote(stray[:80])} among its numbers."
             plan.questions.append(Remark(f"{question} Mend that, and draft again."))
-        if reason := reason or _id_like(column, shown, item):
+        if reason := reason or _id_like(column, list_id, item):
             plan.left_out[column.name] = reason
         else:
-            found["product" if _of_product(column, shown, item) else "customer"].append(column.name)
+            role = "product" if _of_product(column, list_id, item) else "customer"
+            found[role].append(column.name)
     by_list = {
         "product": "These vary within a list.",
         "customer": "These are the same within a list.",
@@ -33,7 +34,7 @@ def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
     guessed = "With no list id, that is a guess from names and items."
     for role, what in (("product", "what was shown"), ("customer", "who asked, and for what")):
         if found[role]:
-            reason = f"About {what}. {by_list[role] if shown else guessed}"
+            reason = f"About {what}. {by_list[role] if list_id else guessed}"
             plan.guesses[role] = Guess(role, tuple(found[role]), reason)
     plan.require("product", "an attribute of what was shown (--join adds a catalogue's columns)")
 
@@ -67,14 +68,14 @@ def _stray_text(column: Profile) -> str | None:
     return None
 
 
-def _id_like(column: Profile, shown: Profile | None, item: Profile | None) -> str | None:
+def _id_like(column: Profile, list_id: Profile | None, item: Profile | None) -> str | None:
     if not column.can_label or column.distinct <= 2:
         return None
     if column.named_as_id and (column.is_whole or column.distinct > _FEW_LEVELS):
         return "an id, not a quantity"
     units = column.sample.rows
-    if shown and not varies_within(column, shown):
-        units = shown.distinct
+    if list_id and not varies_within(column, list_id):
+        units = list_id.distinct
     if column.is_whole:
         return (
             "a running number"
@@ -94,9 +95,9 @@ def _dense(column: Profile) -> bool:
     return high - low <= 2 * column.distinct * float(column.sample.weight.mean())
 
 
-def _of_product(column: Profile, shown: Profile | None, item: Profile | None) -> bool:
-    if shown:
-        return varies_within(column, shown)
+def _of_product(column: Profile, list_id: Profile | None, item: Profile | None) -> bool:
+    if list_id:
+        return varies_within(column, list_id)
     if item and item.recurs and not varies_within(column, item):
         return True
     return bool(column.words & words.ITEM.alone) or not column.words & words.SHOPPER

@@ -20,9 +20,9 @@ def plan_ranking(plan: Plan) -> None:
     """`position` and `list` are bound already, where they were found."""
     plan.purpose = "Are the most appealing items shown at the top?"
     plan.require("position", "the place in the list, lowest on top")
-    shown = plan.column("list")
-    plan.bind("item", _items(plan.free, shown), "What was shown.")
-    groups = [group for group in (shown, plan.column("item")) if group and group.recurs]
+    list_id = plan.column("list")
+    plan.bind("item", _items(plan.free, list_id), "What was shown.")
+    groups = [group for group in (list_id, plan.column("item")) if group and group.recurs]
     outcomes = choose_outcome(plan, lambda outcome: _merit(outcome, groups))
     if outcomes and outcomes[0].meaning is words.LOSS:
         guess = plan.guesses["outcome"]
@@ -31,12 +31,12 @@ def plan_ranking(plan: Plan) -> None:
         )
         reason = "What users did, turned round: more must be better."
         plan.guesses["outcome"] = replace(guess, expression=avoided, reason=reason)
-    if shown is None:
+    if list_id is None:
         plan.require("list", "the id of one shown list (without it, little can be decided)")
     plan.bind("user", users(plan.free), "Who saw it. Intervals allow for repeat visitors.")
     bind_time(plan)
     per_list = [c for c in plan.free if 1 < c.distinct <= MOST_LABELS]
-    per_list = [c for c in per_list if not (shown and varies_within(c, shown))]
+    per_list = [c for c in per_list if not (list_id and varies_within(c, list_id))]
     _bind_shuffled(plan, per_list)
     surfaces = [c for c in named(per_list, words.SURFACE) if c in plan.free and c.can_label]
     plan.bind("surface", surfaces, "Where it was shown. Each has its own position bias.")
@@ -65,13 +65,13 @@ def _merit(outcome: Outcome, groups: list[Profile]) -> tuple[float, ...]:
     )
 
 
-def _items(columns: list[Profile], shown: Profile | None) -> list[Profile]:
-    labels = [c for c in columns if c.can_label and not (shown and not varies_within(c, shown))]
+def _items(columns: list[Profile], list_id: Profile | None) -> list[Profile]:
+    labels = [c for c in columns if c.can_label and not (list_id and not varies_within(c, list_id))]
     by_name = [c for c in named(labels, words.ITEM) if not c.words & {"type", "count", "num", "n"}]
     by_name.sort(key=lambda column: (not column.named_as_id, -column.distinct))
     # Any other id that varies within lists and comes up again in other lists.
     recurring = [c for c in labels if c.named_as_id and c.recurs]
-    return by_name or (sorted(recurring, key=lambda column: -column.distinct) if shown else [])
+    return by_name or (sorted(recurring, key=lambda column: -column.distinct) if list_id else [])
 
 
 def _bind_shuffled(plan: Plan, columns: list[Profile]) -> None:
