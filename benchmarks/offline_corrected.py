@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.timing import print_table
+from kbeval.comparing.comparison import MEASURES
 from kbeval.comparing.contest import Entrant, score, trained
 from kbeval.comparing.exposure import Exposure
 from kbeval.comparing.pairs import Pairs, best_of_rows, listed
 from kbeval.comparing.recommenders import RECOMMENDERS
-from kbeval.model.comparison import MEASURES
 from kbeval.model.origins import Origin
 from kbeval.simulate.clickstream import online_lists
 from kbeval.simulate.clickstream_shops import SHOPS, SLOTS, browse

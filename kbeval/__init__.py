@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kbeval.api import check, compare, draft, iter_sets, judge, load, solve
+    from kbeval.comparing.comparison import Comparison
     from kbeval.data.log import Field, Log
-    from kbeval.model.comparison import Comparison
+    from kbeval.judging.verdict import Verdict
     from kbeval.model.errors import KbevalError
     from kbeval.model.roles import Kind
     from kbeval.model.rules import RuleBase
     from kbeval.model.specs import Amount, Parameter
-    from kbeval.model.verdict import Verdict
     from kbeval.report.html import write_report
     from kbeval.testers.custom import tester
     from kbeval.testers.inference import mean
@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 # Imported on first use, so that `kbeval solve` never loads the data stack.
 _HOMES = {
     "api": "check compare draft iter_sets judge load solve",
+    "comparing.comparison": "Comparison",
     "data.log": "Field Log",
-    "model.comparison": "Comparison",
+    "judging.verdict": "Verdict",
     "model.errors": "KbevalError",
     "model.roles": "Kind",
     "model.rules": "RuleBase",
     "model.specs": "Amount Parameter",
-    "model.verdict": "Verdict",
     "report.html": "write_report",
     "testers.custom": "tester",
     "testers.inference": "mean",

@@ -17,14 +17,14 @@ from kbeval.testers.catalogue import Catalogue
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from kbeval.comparing.comparison import Comparison
     from kbeval.data.options import Reading
-    from kbeval.model.comparison import Comparison
-    from kbeval.model.draft import Draft
-    from kbeval.model.findings import Checkup
+    from kbeval.drafting.result import Draft
+    from kbeval.judging.verdict import Verdict
+    from kbeval.logic.checkup import Checkup
+    from kbeval.logic.solution import Solution
     from kbeval.model.formulas import Value
-    from kbeval.model.solution import Solution
     from kbeval.model.specs import TesterSpec
-    from kbeval.model.verdict import Verdict
 
 Rules = RuleBase | str | Path
 Joins = Mapping[Any, Any] | Sequence[tuple[str | Sequence[str], Any]]

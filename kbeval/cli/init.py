@@ -12,8 +12,8 @@ from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
 from kbeval.data.options import Reading
 from kbeval.model.errors import KbevalError, error
-from kbeval.model.saving import writing
 from kbeval.model.text import printable
+from kbeval.report.saving import writing
 
 
 @click.command("init")

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from kbeval.model.results import Result
-from kbeval.report.views import as_text
+from kbeval.report.results import Result
 
 format_option = click.option(
     "--format", "form", type=click.Choice(["text", "json"]), default="text", help="How to print."
@@ -19,7 +18,7 @@ def show(result: Result, form: str) -> None:
     if form == "json":
         click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
     else:
-        click.echo(as_text(result))
+        click.echo(repr(result))
 
 
 @contextmanager

@@ -2,9 +2,9 @@
 
 import click
 
+from kbeval.cli.library import Library
 from kbeval.cli.output import format_option, show
 from kbeval.model.errors import error, suggest
-from kbeval.model.library import Library
 from kbeval.rules.loading import shipped
 from kbeval.testers.catalogue import Catalogue
 

@@ -6,8 +6,8 @@ import click
 
 from kbeval.cli.output import show
 from kbeval.cli.simulating import find_world, simulator
-from kbeval.model.simulation import Simulation
 from kbeval.simulate.ranking_worlds import WORLDS
+from kbeval.simulate.simulation import Simulation
 
 _MOST_LISTS = 2_000_000
 

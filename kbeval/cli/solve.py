@@ -60,7 +60,7 @@ def command(
         show(solution, form)
         return
     from kbeval.logic.puzzles import Puzzles
-    from kbeval.report.solution_stream_text import as_json, as_text
+    from kbeval.logic.views.stream import as_json, as_text
 
     names, puzzles = solving.targets(rules, scenario), Puzzles(rules)
     streams = {name: solving.batches(puzzles, name, max_size) for name in names}

@@ -7,11 +7,11 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from kbeval.comparing import choices, layout, remarks
+from kbeval.comparing.comparison import Comparison
 from kbeval.comparing.contest import Entrant, score, trained
 from kbeval.comparing.exposure import Exposure
 from kbeval.comparing.stream import read_stream, training_period
 from kbeval.data.options import Reading
-from kbeval.model.comparison import Comparison
 from kbeval.model.errors import error
 from kbeval.model.roles import Source
 

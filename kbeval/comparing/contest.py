@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 
 from kbeval.comparing.clicks import Steps
+from kbeval.comparing.comparison import Measure, Rate, Score, Winner
 from kbeval.comparing.exposure import Exposure
 from kbeval.comparing.filling import Filling, fill_in
 from kbeval.comparing.pairs import EMPTY, Flags, Lists, Pairs, listed
 from kbeval.comparing.recommenders import RECOMMENDERS
 from kbeval.comparing.scoring import Scorer
-from kbeval.model.comparison import Measure, Rate, Score, Winner
 
 # A rate is marked when much of it is filled in, or even a little where the rehearsal went badly.
 _MUCH, _LITTLE = 0.25, 0.02

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from kbeval.comparing.clicks import Clicks
+from kbeval.comparing.comparison import Correction, Shares
 from kbeval.comparing.pairs import Flags, Ints, Pairs
-from kbeval.model.comparison import Correction, Shares
 from kbeval.model.origins import Origin
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kbeval.comparing.comparison import Counts
 from kbeval.comparing.contest import Standings
 from kbeval.comparing.exposure import Exposure
 from kbeval.comparing.pairs import Flags
 from kbeval.comparing.stream import Stream
-from kbeval.model.comparison import Counts
 from kbeval.model.origins import Origin
 from kbeval.model.text import count, join
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from kbeval.comparing.clicks import Steps
+from kbeval.comparing.comparison import Rate
 from kbeval.comparing.filling import Filling
 from kbeval.comparing.pairs import Floats, Ints, Lists, listed
-from kbeval.model.comparison import Rate
 
 
 @dataclass(frozen=True)

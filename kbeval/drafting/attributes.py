@@ -6,7 +6,7 @@ from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile, varies_within
 from kbeval.drafting.outcomes import Outcome, meaning_of
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.model.draft import Guess
+from kbeval.drafting.result import Guess
 from kbeval.model.quoting import quote, spell
 from kbeval.testers.leaks import reveals_outcome
 

@@ -11,8 +11,8 @@ from kbeval.drafting.experiments import plan_ctr_revenue, plan_experiment
 from kbeval.drafting.lists import find_order
 from kbeval.drafting.plan import Plan
 from kbeval.drafting.ranking import plan_ranking
+from kbeval.drafting.result import Draft
 from kbeval.drafting.writing import write
-from kbeval.model.draft import Draft
 
 
 def draft(data: Any, reading: Reading | None = None) -> Draft:

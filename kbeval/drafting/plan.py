@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kbeval.drafting.columns import Joint, Profile
-from kbeval.model.draft import Guess
+from kbeval.drafting.result import Guess
 
 
 @dataclass(frozen=True)

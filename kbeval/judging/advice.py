@@ -7,9 +7,9 @@ from itertools import combinations, islice, product
 
 from kbeval.judging.binding import roles_of
 from kbeval.judging.case import Case, Findings
+from kbeval.judging.verdict import Step
 from kbeval.model.formulas import Statement
 from kbeval.model.text import count, join
-from kbeval.model.verdict import Step
 from kbeval.testers.measurement import Unmeasurable
 
 _GROWTH = tuple(1.1 * 1.15**step for step in range(66))  # up to 10,000 times the log

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from kbeval.judging.advice import next_steps
 from kbeval.judging.case import Case
+from kbeval.judging.verdict import Judgement, Tipping
 from kbeval.model.rules import Clash
-from kbeval.model.verdict import Judgement, Tipping
 
 # Far enough from an interval's end to lie on a known side of it.
 _NUDGE = 1e-9

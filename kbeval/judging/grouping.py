@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kbeval.model.verdict import Group, Judgement, Step
+from kbeval.judging.verdict import Group, Judgement, Step
 
 
 def mark_changes(groups: Sequence[Group]) -> Iterator[Group]:

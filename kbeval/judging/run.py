@@ -12,11 +12,11 @@ from kbeval.judging.concluding import conclude
 from kbeval.judging.grouping import across_arms, mark_changes
 from kbeval.judging.measuring import Measurer, Readings
 from kbeval.judging.sharing import share
+from kbeval.judging.verdict import Group, Judgement, Verdict
 from kbeval.logic.elimination import Reasoner
 from kbeval.model.errors import error, suggest
 from kbeval.model.roles import Need
 from kbeval.model.rules import RuleBase
-from kbeval.model.verdict import Group, Judgement, Verdict
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import combinations
 from math import prod
 
+from kbeval.logic.checkup import Finding
 from kbeval.logic.clashes import minimal_core
 from kbeval.logic.constraints import FALSE, Constraint, conditions_in, gate, simplify
 from kbeval.logic.knowledge import Knowledge
 from kbeval.logic.sat import Sat
 from kbeval.logic.worlds import apart
-from kbeval.model.findings import Finding
 from kbeval.model.formulas import Statement, Value, leaves
 from kbeval.model.text import join
 

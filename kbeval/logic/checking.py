@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from kbeval.logic.adequacy import overlaps
+from kbeval.logic.checkup import SEVERITIES, Checkup, Finding
 from kbeval.logic.clashes import smallest_clash
 from kbeval.logic.knowledge import Knowledge, knowledge_of
 from kbeval.logic.redundancy import idle, redundant
 from kbeval.model.errors import Problem
-from kbeval.model.findings import SEVERITIES, Checkup, Finding
 from kbeval.model.rules import RuleBase
 
 

@@ -7,7 +7,7 @@ from kbeval.logic.clashes import clash_of, smallest_clash
 from kbeval.logic.constraints import Among, gate
 from kbeval.logic.knowledge import Knowledge
 from kbeval.logic.negation import fails_when
-from kbeval.model.solution import Reason, Statements
+from kbeval.logic.solution import Reason, Statements
 
 
 def reasons(

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from kbeval.logic.checkup import Finding
 from kbeval.logic.clashes import clash_of, minimal_core
 from kbeval.logic.constraints import Among, conditions_in, gate, negate
 from kbeval.logic.groups import linked
 from kbeval.logic.knowledge import Knowledge, Part
 from kbeval.logic.limits import Limits, OutOfWork
 from kbeval.logic.sat import Sat
-from kbeval.model.findings import Finding
 from kbeval.model.formulas import Statement, leaves
 from kbeval.model.rules import RuleBase
 

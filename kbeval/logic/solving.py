@@ -13,10 +13,10 @@ from kbeval.logic.ordering import combine, lightest
 from kbeval.logic.puzzles import Puzzle, Puzzles
 from kbeval.logic.routes import search_for
 from kbeval.logic.search import Batch
+from kbeval.logic.solution import Answer, Solution, as_dict
 from kbeval.model.errors import error, suggest
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
-from kbeval.model.solution import Answer, Solution, as_dict
 
 LIMIT = 100
 MOST_LISTED = 100_000  # sets of one scenario held at once, where no limit is asked for

@@ -1,1 +1,1 @@
-"""Results to text and HTML. Computes nothing."""
+"""What results are written with: paragraphs, pages and charts. Knows no particular result."""

@@ -4,12 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-from kbeval.model.comparison import Comparison
 from kbeval.model.errors import error
-from kbeval.model.results import Result
-from kbeval.model.saving import replacing, scratch_folder, writing
-from kbeval.model.verdict import Verdict
 from kbeval.report.page import render
+from kbeval.report.results import Result
+from kbeval.report.saving import replacing, scratch_folder, writing
 
 # How every report starts, and how an earlier one is told from a user's own page.
 _OPENING = (
@@ -34,7 +32,7 @@ def check_report_path(path: str | Path) -> None:
         scratch_folder(folder).cleanup()
 
 
-def write_report(result: Verdict | Comparison, path: str | Path) -> None:
+def write_report(result: Result, path: str | Path) -> None:
     """Write one offline page. It appears whole or not at all, and replaces only an earlier one."""
     page = _OPENING + render(result, whole=True).encode()
     check_report_path(path)

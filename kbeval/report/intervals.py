@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kbeval.model.comparison import Rate
 from kbeval.model.evidence import Evidence
 from kbeval.report import axes
 
@@ -39,8 +38,8 @@ def of_evidence(findings: Sequence[Evidence]) -> Forest:
     return Forest(axis, strips)
 
 
-def of_rates(rates: Sequence[Rate]) -> Forest:
-    rows = [(100 * rate.value, 100 * rate.low, 100 * rate.high) for rate in rates]
+def of_percentages(rows: Sequence[tuple[float, float, float]]) -> Forest:
+    """Each row is an estimate and the two ends of its interval."""
     axis = axes.numbers([0, *(figure for row in rows for figure in row)], suffix="%")
     return Forest(axis, [_strip(axis, *row) for row in rows])
 

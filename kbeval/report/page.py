@@ -1,60 +1,41 @@
 """Fills the templates, within the size that a report may have."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from kbeval.model import text
-from kbeval.model.comparison import Comparison
-from kbeval.model.results import Result
-from kbeval.model.verdict import Verdict
-from kbeval.report import (
-    comparison_wording,
-    grid,
-    groups,
-    intervals,
-    plots,
-    timelines,
-    views,
-    wording,
-)
+from kbeval.report import intervals, paragraphs, plots
 from kbeval.report.budget import Budget
 from kbeval.report.folders import folder_hider
+from kbeval.report.results import Result
 
 _MOST_BYTES = 950_000
 # Repeated, so that these styles outweigh a notebook's own for tables and headings.
 _SCOPE = ".kbeval" * 4
-_TEMPLATES = {Verdict: "verdict.html", Comparison: "comparison.html"}
 
 
 def render(result: Result, *, whole: bool) -> str:
     """A page that is too large is set again with half the budget for every list and text."""
-    template = _environment().get_template(_TEMPLATES.get(type(result), "text.html"))
-    budget, hide_folders = Budget(), folder_hider(_files(result))
+    view = result.html_view()
+    template = _environment(view.template.parent).get_template(view.template.name)
+    budget, hide_folders = Budget(), folder_hider(view.files)
     while True:
-        page = template.render(result=result, budget=budget, hide_folders=hide_folders, whole=whole)
+        page = template.render(
+            view.values, result=result, budget=budget, hide_folders=hide_folders, whole=whole
+        )
         if len(page.encode()) <= _MOST_BYTES:
             return page
         budget = budget.halved()
 
 
-def _files(result: Result) -> Iterator[str]:
-    if isinstance(result, Comparison):
-        for intake in (result.log, *result.files.values()):
-            yield from intake.sources
-    elif isinstance(result, Verdict):
-        yield from result.log.sources
-        yield from (rule.span.file for rule in result.rules.rules if rule.span)
-        yield from (given.span.file for given in result.rules.givens.values() if given.span)
-
-
 @cache
-def _environment() -> Environment:
-    loader = PackageLoader("kbeval.report")
+def _environment(folder: Path) -> Environment:
+    loader = FileSystemLoader([folder, Path(__file__).parent / "templates"])
     environment = Environment(
         loader=loader,
         autoescape=True,
@@ -68,15 +49,10 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         styles=Markup(styles.replace("&", _SCOPE)),
-        comparison_wording=comparison_wording,
-        grid=grid,
-        groups=groups,
         intervals=intervals,
+        paragraphs=paragraphs,
         plots=plots,
         text=text,
-        timelines=timelines,
-        views=views,
-        wording=wording,
     )
     environment.filters.update(prose=_prose, label=_label)
     return environment

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kbeval.model.intake import Intake
 from kbeval.model.text import count, shortened
-from kbeval.report import wording
 
 # Fixed, so that the output does not depend on the terminal.
 _WIDTH = 96
@@ -41,8 +40,13 @@ def table(rows: Sequence[Sequence[str]], *, figures: bool = False) -> Iterator[s
         yield "  ".join([name.ljust(widths[0]), *map(pad, cells, widths[1:])]).rstrip()
 
 
+def rows_read(log: Intake) -> str:
+    sources = shortened(log.sources, 3)
+    return f"Read {count(log.rows_read, 'row')} from {sources}, and used {log.rows_used:,}."
+
+
 def intake_lines(log: Intake) -> Iterator[str]:
-    yield from wrapped(wording.rows_read(log))
+    yield from wrapped(rows_read(log))
     for why, rows in log.left_out.items():
         yield from wrapped(f"Left out {count(rows, 'row')}: {why}", "  ", "  ")
     for note in log.notes:

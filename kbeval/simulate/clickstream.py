@@ -13,8 +13,8 @@ from kbeval.comparing.pairs import EMPTY, Lists, listed
 from kbeval.comparing.recommenders import RECOMMENDERS, Recommender
 from kbeval.model.errors import error, suggest
 from kbeval.model.origins import Origin
-from kbeval.model.simulation import Simulation
 from kbeval.simulate.clickstream_shops import SHOPS, SLOTS, browse
+from kbeval.simulate.simulation import Simulation
 from kbeval.simulate.writing import check_target, write_log
 
 DESCRIPTIONS = {

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from kbeval.model.errors import error
-from kbeval.model.saving import replacing, writing
+from kbeval.report.saving import replacing, writing
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (*_DELIMITERS, ".parquet")

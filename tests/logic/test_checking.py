@@ -9,7 +9,7 @@ from constraint import Problem
 
 from kbeval.logic import adequacy
 from kbeval.logic.checking import check
-from kbeval.model.findings import SEVERITIES
+from kbeval.logic.checkup import SEVERITIES
 from kbeval.rules.loading import parse_rules
 from tests.logic.bases import minimal_sets, random_base, true, worlds
 

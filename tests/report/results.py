@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 import kbeval
+from kbeval.comparing.comparison import MEASURES, Comparison, Counts, Rate, Score, Shares, Winner
+from kbeval.judging.verdict import Group, Step, Tipping, Verdict
 from kbeval.model.charts import Node, Plot, Series, Tree
-from kbeval.model.comparison import MEASURES, Comparison, Counts, Rate, Score, Shares, Winner
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import DIRECTION, Scenario
 from kbeval.model.intake import Intake
 from kbeval.model.rules import Clash, Condition, Given, Rule, RuleBase
 from kbeval.model.spans import Span
-from kbeval.model.verdict import Group, Step, Tipping, Verdict
+from kbeval.report.page import render
 from kbeval.simulate.ranking import simulate
 from kbeval.simulate.ranking_worlds import WORLDS
 
@@ -161,3 +162,11 @@ KINDS = tuple(_KINDS)
 @cache
 def example(kind):
     return _KINDS[kind]()
+
+
+def read(result):
+    return Page(render(result, whole=True))
+
+
+def top(result):
+    return Page(render(result, whole=True).partition("</header>")[0]).text

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kbeval.judging.views import groups
 from kbeval.model.charts import Plot, Series
 from kbeval.model.evidence import Evidence
-from kbeval.report import axes, groups, intervals, plots, timelines
+from kbeval.report import axes, intervals, plots
 from kbeval.report.budget import Budget
-from tests.report.results import example, named
+from tests.report.results import example
 
 
 def number(label):
@@ -79,20 +80,3 @@ def test_arms_share_one_chart_with_the_control_drawn_once():
         "control",
         "popup",
     ]
-
-
-def test_a_timeline_turns_where_the_verdict_did():
-    verdict = example("periods")
-    (line,) = timelines.lay_out(verdict.groups, verdict.rules.scenarios, Budget())
-    filled = {
-        t.name: [int(x) // 250 for x in re.findall(r"M(\d+)", t.decided)] for t in line.tracks
-    }
-    assert filled == {"good": [0, 1], "bad": [2, 3], "irrelevant": []}
-    assert line.changes == [50]
-
-
-def test_one_period_in_thousands_is_still_drawn():
-    verdict = named("s", periods=3_000)
-    *earlier, last = verdict.groups
-    (line,) = timelines.lay_out([*earlier, replace(last, possible=())], ["s0"], Budget())
-    assert (line.tracks[-1].name, line.tracks[-1].decided) == ("contradicted", "M999 0H1000V1H999z")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import kbeval
-from kbeval.model.draft import Draft
+from kbeval.drafting.result import Draft
 from kbeval.model.errors import KbevalError
 from kbeval.report.html import check_report_path, fragment, write_report
 from tests.report.results import Page, example, intake

@@ -1,0 +1,1 @@
+"""A comparison as text and as a page. Computes nothing."""

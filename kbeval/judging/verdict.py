@@ -1,0 +1,194 @@
+"""The result of `judge`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from kbeval.model.evidence import Evidence
+from kbeval.model.formulas import Statement, Value
+from kbeval.model.intake import Intake
+from kbeval.model.rules import Clash, Given, RuleBase
+from kbeval.model.text import printable
+from kbeval.report.plain import plain
+from kbeval.report.results import HtmlView, Result
+
+Status = Literal["decided", "undecided", "contradicted"]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that would decide an undecided verdict."""
+
+    kind: Literal["data", "column", "assumption"]
+    conditions: tuple[str, ...]
+    action: str  # what to do
+    outlook: str = ""  # what would come of it
+    verdict: str | None = None  # what it would give, where that can be told
+    more: int | None = None  # data: about how many more units
+    unit: str | None = None
+    roles: tuple[str, ...] = ()  # column: the roles to bind
+    statements: tuple[Statement, ...] = ()  # what has to be assumed
+
+    @property
+    def advice(self) -> str:
+        return f"{self.action} {self.outlook}".strip()
+
+    def to_dict(self) -> dict[str, object]:
+        known = {
+            "verdict": self.verdict,
+            "more": self.more,
+            "unit": self.unit,
+            "roles": self.roles,
+            "given": {statement.condition: statement.value for statement in self.statements},
+        }
+        return {
+            "kind": self.kind,
+            "conditions": self.conditions,
+            **{key: value for key, value in known.items() if value},
+            "advice": self.advice,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Tipping:
+    """The margin at which a condition's evidence would no longer give the verdict."""
+
+    condition: str
+    margin: float
+    changes_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """What the evidence leaves of the scenarios, for a whole log or one group in it."""
+
+    possible: tuple[str, ...]
+    conditions: Mapping[str, Evidence] = field(default_factory=dict)
+    ruled_out: Mapping[str, Clash] = field(default_factory=dict)
+    # scenario -> condition -> the values that its knowledge allows
+    expected: Mapping[str, Mapping[str, tuple[Value, ...]]] = field(default_factory=dict)
+    assumptions: tuple[Given, ...] = ()
+    next: tuple[Step, ...] = ()
+    tipping: tuple[Tipping, ...] = ()
+    clash: Clash | None = None  # when contradicted
+
+    @property
+    def status(self) -> Status:
+        if not self.possible:
+            return "contradicted"
+        return "decided" if len(self.possible) == 1 else "undecided"
+
+    @property
+    def scenario(self) -> str | None:
+        return self.possible[0] if self.status == "decided" else None
+
+    def _keys(self) -> dict[str, object]:
+        return {
+            "status": self.status,
+            "scenario": self.scenario,
+            "possible": self.possible,
+            "conditions": {name: found.to_dict() for name, found in self.conditions.items()},
+            "assumptions": [str(given) for given in self.assumptions],
+            "next": [step.to_dict() for step in self.next],
+            "ruled_out": {name: clash.to_dict() for name, clash in self.ruled_out.items()},
+            "changes_at_margin": {point.condition: point.changes_at for point in self.tipping},
+            "clash": self.clash.to_dict() if self.clash else None,
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Group(Judgement):
+    """One segment, period or arm, or one crossing of them."""
+
+    segment: str | None = None
+    period: str | None = None  # its first day, in UTC
+    arm: str | None = None
+    rows: int = 0
+    changed_from: str | None = None  # the last scenario decided in an earlier period, if another
+
+    @property
+    def key(self) -> str:
+        return " / ".join(p for p in (self.segment, self.period, self.arm) if p is not None)
+
+    def to_dict(self) -> dict[str, object]:
+        parts = {"segment": self.segment, "period": self.period, "arm": self.arm}
+        return {
+            "key": self.key,
+            **{name: part for name, part in parts.items() if part is not None},
+            "rows": self.rows,
+            "changed_from": self.changed_from,
+            **self._keys(),
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Verdict(Result, Judgement):
+    """The judgement of the whole log, with what it rests on and its groups."""
+
+    rules: RuleBase
+    log: Intake
+    alpha: float
+    sequential: bool = False
+    groups: tuple[Group, ...] = ()
+
+    def text_view(self) -> Iterator[str]:
+        from kbeval.judging.views.text import lines
+
+        return lines(self)
+
+    def html_view(self) -> HtmlView:
+        from kbeval.judging.views.page import view
+
+        return view(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = {"groups": [group.to_dict() for group in self.groups]} if self.groups else {}
+        keys: dict[str, Any] = plain(
+            {
+                **self._keys(),
+                "caveats": self.rules.caveats,
+                "rules": self.rules.name,
+                "alpha": self.alpha,
+                "sequential": self.sequential,
+                "log": self.log.to_dict(),
+                **groups,
+            }
+        )
+        return keys
+
+    def failures(self, expect: str | None = None, fail_on: Collection[str] = ()) -> list[str]:
+        """Why a pipeline should stop: a contradiction or a failed gate, in any group."""
+        found = []
+        for key, part in self._parts():
+            place = "the log" if key is None else f"`{printable(key)}`"
+            if part.status == "contradicted":
+                found.append(f"Failed: {place} contradicts the rules.")
+            elif part.scenario in fail_on:
+                found.append(f"Failed: {place} is {part.scenario}.")
+            elif expect is not None and part.scenario != expect:
+                found.append(f"Failed: {place} is {part.scenario or 'undecided'}, not {expect}.")
+        return found
+
+    def _parts(self) -> list[tuple[str | None, Judgement]]:
+        return [(None, self), *((group.key, group) for group in self.groups)]
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """One row for each condition, of the whole log and then of each group."""
+        return [
+            {
+                **({"group": key} if self.groups else {}),
+                "status": part.status,
+                "scenario": part.scenario,
+                "condition": name,
+                "values": found.values,
+                "estimate": found.estimate,
+                "low": found.interval[0] if found.interval else None,
+                "high": found.interval[1] if found.interval else None,
+                "margin": found.margin,
+                "reason": found.reason or None,
+            }
+            for key, part in self._parts()
+            for name, found in part.conditions.items()
+        ]

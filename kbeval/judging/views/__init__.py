@@ -1,0 +1,1 @@
+"""A verdict as text and as a page. Computes nothing."""

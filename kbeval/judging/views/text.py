@@ -1,0 +1,96 @@
+"""A verdict for the terminal: the answer first, then why, on what, and what to do next."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kbeval.judging.verdict import Group, Judgement, Verdict
+from kbeval.judging.views import grid, groups, wording
+from kbeval.model.evidence import Evidence
+from kbeval.model.rules import Clash
+from kbeval.model.text import join
+from kbeval.report.citing import cited
+from kbeval.report.paragraphs import bullets, intake_lines, section, table, wrapped
+
+
+def lines(verdict: Verdict) -> Iterator[str]:
+    split = groups.parts(verdict)
+    sliced = split.segments + split.periods
+    yield from wrapped(wording.headline(verdict))
+    if sliced:
+        yield from wrapped(f"That is over the whole log. {groups.flag(verdict, sliced)}")
+    for caveat in verdict.rules.caveats:
+        yield from wrapped(caveat)
+    yield from _reasoning(verdict)
+    for arm in split.arms:
+        yield from section(f"{arm.key}: {wording.answer(arm)}", _arm(arm))
+    yield from section("Groups:", _table(sliced))
+    assumed = (wording.assumption(given, verdict.rules) for given in verdict.assumptions)
+    yield from section("Assuming:", bullets(assumed))
+    yield from section("To decide, do one of:", bullets(step.advice for step in verdict.next))
+    yield ""
+    for point in verdict.tipping:
+        yield from wrapped(wording.tipping(point))
+    yield from wrapped(wording.promise(verdict))
+    yield ""
+    yield from intake_lines(verdict.log)
+
+
+def _reasoning(judgement: Judgement) -> Iterator[str]:
+    yield from section("Evidence:", _evidence(judgement))
+    if judgement.clash:
+        yield from section("These cannot all hold:", _clash(judgement.clash, judgement))
+    else:
+        yield from section("Ruled out:", _eliminations(judgement))
+
+
+def _arm(group: Group) -> Iterator[str]:
+    yield from filter(None, _reasoning(group))
+    for point in group.tipping:
+        yield from wrapped(wording.tipping(point))
+
+
+def _evidence(judgement: Judgement) -> Iterator[str]:
+    unmeasured: dict[str, list[str]] = {}
+    for name, found in judgement.conditions.items():
+        if not found.measured:
+            unmeasured.setdefault(found.reason, []).append(name)
+        elif grid.passed(found):
+            yield from wrapped(f"{name}: not established. {found.summary}", hang="    ")
+        else:
+            yield wording.finding(name, found)
+            figures = f"{wording.numbers(found)}: {wording.basis(found)}"
+            for text in (found.summary, figures, *found.notes):
+                yield from wrapped(text, "    ")
+    for reason, names in unmeasured.items():
+        yield from wrapped(f"{join(names)} can't be measured: {reason}.", hang="    ")
+
+
+def _eliminations(judgement: Judgement) -> Iterator[str]:
+    for scenario, clash in judgement.ruled_out.items():
+        findings = [wording.finding(name, judgement.conditions[name]) for name in clash.findings]
+        causes = findings + [f"you assume {given}" for given in clash.givens]
+        yield from wrapped(f"{scenario}, because {join(causes) or 'its rules clash'}", hang="  ")
+        yield from (f"    {line}" for line in cited(replace(clash, givens=())))
+
+
+def _clash(clash: Clash, judgement: Judgement) -> Iterator[str]:
+    yield from cited(clash)
+    for name in clash.findings:
+        found = judgement.conditions.get(name)
+        yield f"the log: {wording.finding(name, found) if found else name}"
+
+
+def _table(sliced: Sequence[Group]) -> Iterator[str]:
+    if not sliced:
+        return
+    names = [n for n in sliced[0].conditions if any(g.conditions[n].measured for g in sliced)]
+    rows = [["", "rows", "verdict", *names, ""]]
+    for group in sliced:
+        cells = [_cell(group.conditions[name]) for name in names]
+        change = f"changed from {group.changed_from}" if group.changed_from else ""
+        rows.append([group.key, f"{group.rows:,}", wording.answer(group), *cells, change])
+    yield from table(rows)
+
+
+def _cell(found: Evidence) -> str:
+    return wording.numbers(found) if found.measured else "can't be measured"

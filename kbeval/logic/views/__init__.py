@@ -1,0 +1,1 @@
+"""The text of `solve` and `check`. Computes nothing."""
