@@ -61,7 +61,7 @@ def widths(base: str, log: Path) -> dict[str, float]:
 
 
 def sampling(log: Path) -> None:
-    from kbeval.testers import selection
+    from kbeval.data.planner import selection
 
     rows = []
     unbounded = dict.fromkeys(["WHOLE_ROWS", "MOST_ROWS", "MOST_CELLS"], sys.maxsize)

@@ -6,33 +6,33 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kbeval.api import check, compare, draft, iter_sets, judge, load, solve
     from kbeval.comparing.comparison import Comparison
-    from kbeval.data.log import Field, Log
+    from kbeval.data.field import Field
+    from kbeval.data.planner.log import Log
     from kbeval.judging.verdict import Verdict
     from kbeval.model.errors import KbevalError
     from kbeval.model.roles import Kind
     from kbeval.model.rules import RuleBase
     from kbeval.model.specs import Amount, Parameter
     from kbeval.report.html import write_report
-    from kbeval.testers.custom import tester
-    from kbeval.testers.inference import mean
-    from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable
-    from kbeval.testers.sampling import sample
+    from kbeval.stats.estimates import Estimate
+    from kbeval.testers.base.custom import mean, sample, tester
+    from kbeval.testers.base.measurement import Measurement, Unmeasurable
 
 # Imported on first use, so that `kbeval solve` never loads the data stack.
 _HOMES = {
     "api": "check compare draft iter_sets judge load solve",
     "comparing.comparison": "Comparison",
-    "data.log": "Field Log",
+    "data.field": "Field",
+    "data.planner.log": "Log",
     "judging.verdict": "Verdict",
     "model.errors": "KbevalError",
     "model.roles": "Kind",
     "model.rules": "RuleBase",
     "model.specs": "Amount Parameter",
     "report.html": "write_report",
-    "testers.custom": "tester",
-    "testers.inference": "mean",
-    "testers.measurement": "Estimate Measurement Unmeasurable",
-    "testers.sampling": "sample",
+    "stats.estimates": "Estimate",
+    "testers.base.custom": "mean sample tester",
+    "testers.base.measurement": "Measurement Unmeasurable",
 }
 
 __all__ = [

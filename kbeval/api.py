@@ -12,7 +12,7 @@ from kbeval.model.errors import Problem, error, suggest
 from kbeval.model.rules import RuleBase
 from kbeval.rules.arguments import parse_filter, parse_sources, split_pairs
 from kbeval.rules.loading import Overrides, load_rules, override
-from kbeval.testers.catalogue import Catalogue
+from kbeval.testers.base.catalogue import Catalogue
 
 if TYPE_CHECKING:
     from datetime import datetime

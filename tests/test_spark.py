@@ -9,10 +9,13 @@ import pytest
 
 import kbeval
 from benchmarks import case_study_data
+from kbeval.data.engines.draws import with_draw
 from kbeval.data.opening import open_log
 from kbeval.data.options import Join, Reading
+from kbeval.data.planner.groups import Grouping
+from kbeval.data.planner.planner import Planner
 from kbeval.model.errors import KbevalError
-from kbeval.model.roles import Kind, Need, Role
+from kbeval.model.roles import Input, Kind, Role
 from kbeval.rules.arguments import parse_filter, parse_sources
 
 pytest.importorskip("pyspark", reason="the extra `spark` is not installed")
@@ -45,17 +48,16 @@ def spark(tmp_path_factory):
 
 
 def need(name, kind, columns=""):
-    return Need(Role(name, parse_sources(name, columns) if columns else ()), kind)
+    return Input(Role(name, parse_sources(name, columns) if columns else ()), kind)
 
 
 def contents(data, needs, engine, **options):
     with open_log(data, needs, Reading(engine=engine, **options)) as log:
-        fields = [field for need in needs for field in log.fields(need)]
-        each_type = {field.type: field for field in fields}.values()
-        drawn = log.with_draw(log.frame, list(each_type), 3, "u")
-        found = sorted(log.arrow(drawn).to_pylist(), key=lambda row: row["u"])
-        groups = [(a, b, part.rows) for a, b, part in log.groups(fields[0], fields[1], "week")]
-        return found, fields, groups, log.intake
+        fields = [field for need in needs for field in log.fields[need]]
+        each_type = {field.type: field.name for field in fields}.values()
+        drawn = with_draw(log.engine, log.frame, list(each_type), 3, "u")
+        found = sorted(log.engine.arrow(drawn).to_pylist(), key=lambda row: row["u"])
+        return found, fields, Planner(log, Grouping(*fields[:2], "week")).groups, log.intake
 
 
 def test_untidy_parquet_reads_and_draws_alike(spark, tmp_path):
@@ -95,7 +97,7 @@ def test_a_callers_session_is_left_as_it_was(spark):
     before = spark.conf.getAll
     with open_log(frame.union(frame), [need("user", Kind.LABEL, "`user id`")]) as log:
         assert log.frame.implementation.is_pyspark()
-        assert (log.rows, log.intake.left_out) == (50, {"duplicate": 50})
+        assert (log.intake.rows_used, log.intake.left_out) == (50, {"duplicate": 50})
     assert spark.conf.getAll == before
     assert spark.catalog.listTables() == []
     assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # with the driver

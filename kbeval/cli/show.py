@@ -6,7 +6,7 @@ from kbeval.cli.library import Library
 from kbeval.cli.output import format_option, show
 from kbeval.model.errors import error, suggest
 from kbeval.rules.loading import shipped
-from kbeval.testers.catalogue import Catalogue
+from kbeval.testers.base.catalogue import Catalogue
 
 
 def _names(ctx: click.Context, argument: click.Parameter, start: str) -> list[str]:

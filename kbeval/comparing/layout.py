@@ -14,13 +14,13 @@ from kbeval.comparing.tables import encode, look_up, read_table
 from kbeval.data.options import Reading
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.intake import Intake
-from kbeval.model.roles import Kind, Need, Role
+from kbeval.model.roles import Input, Kind, Role
 from kbeval.model.text import count, join
 
-_PAGE = Need(Role("item", description="the item whose page this is"), Kind.LABEL)
-_TARGET = Need(Role("target", description="the item that the page links to"), Kind.LABEL)
-_RANK = Need(Role("rank", description="the place in the list, lowest first"), Kind.POSITION)
-_RECOMMENDED = Need(Role("recommended", description="an item in the page's list"), Kind.LABEL)
+_PAGE = Input(Role("item", description="the item whose page this is"), Kind.LABEL)
+_TARGET = Input(Role("target", description="the item that the page links to"), Kind.LABEL)
+_RANK = Input(Role("rank", description="the place in the list, lowest first"), Kind.POSITION)
+_RECOMMENDED = Input(Role("recommended", description="an item in the page's list"), Kind.LABEL)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def named(recommendations: Any) -> list[tuple[str, Any]]:
     return [(name_of(data, f"model {n}"), data) for n, data in enumerate(recommendations, 1)]
 
 
-def _read(data: Any, needs: list[Need], reading: Reading) -> tuple[Mapping[str, Any], Intake]:
+def _read(data: Any, needs: list[Input], reading: Reading) -> tuple[Mapping[str, Any], Intake]:
     """A filter, a join, a sheet and `-c` belong to the click log alone."""
     try:
         return read_table(data, needs, replace(reading, where=None, joins=(), sheet=None))

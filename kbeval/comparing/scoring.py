@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.special import stdtrit
 
 from kbeval.comparing.clicks import Steps
 from kbeval.comparing.comparison import Rate
 from kbeval.comparing.filling import Filling
 from kbeval.comparing.pairs import Floats, Ints, Lists, listed
+from kbeval.stats.estimates import critical, wilson
+from kbeval.stats.influence import clustered
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Scorer:
         self._leaving = np.maximum(np.bincount(steps.page, minlength=steps.items), 1)
         everything = Hits(np.ones(len(steps), np.int8), np.ones(1, np.int8))
         self._clicks = self._by_session(everything)
-        self._z = -float(stdtrit(max(len(self._clicks) - 1, 1), alpha / 2))
+        self._z = critical(alpha / 2, max(len(self._clicks) - 1, 1))
 
     def hits(self, lists: Lists) -> Hits:
         steps = listed(lists, self._steps.page, self._steps.target).astype(np.int8)
@@ -48,7 +49,7 @@ class Scorer:
         spread = value * (1 - value)
         clicks = min(spread / error**2, len(self._steps)) if error > 0 else len(self._clicks)
         least, most = self._range(hits, value)
-        low, high = self._wilson(least, clicks, -1), self._wilson(most, clicks, +1)
+        low, high = wilson(least, clicks, self._z)[0], wilson(most, clicks, self._z)[1]
         return Rate(value, min(low, value), max(high, value))
 
     def gap(self, hits: Hits, other: Hits) -> Rate:
@@ -78,9 +79,8 @@ class Scorer:
 
     def _estimate(self, hits: Hits) -> tuple[float, float]:
         found, total, sessions = self._by_session(hits), self._clicks.sum(), len(self._clicks)
-        value = found.sum() / total
-        squares = np.square(found - value * self._clicks).sum() * sessions / max(sessions - 1, 1)
-        return float(value), float(math.sqrt(squares) / total)
+        value = float(found.sum() / total)
+        return value, clustered(value, (found - value * self._clicks) / total, sessions).error
 
     def _range(self, hits: Hits, value: float) -> tuple[float, float]:
         """The extremes, when hits and misses among the filled-in clicks err independently."""
@@ -97,8 +97,3 @@ class Scorer:
             for lost, even, won in product(*ends)
         ]
         return min(*values, value), max(*values, value)
-
-    def _wilson(self, share: float, clicks: float, side: int) -> float:
-        pull = self._z**2 / max(clicks, 1e-9)
-        reach = math.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4)
-        return min(max((share + pull / 2 + side * reach) / (1 + pull), 0.0), 1.0)

@@ -17,7 +17,7 @@ from kbeval.model.errors import error, suggest
 from kbeval.model.expressions import Column
 from kbeval.model.intake import Intake
 from kbeval.model.origins import Origin, classify
-from kbeval.model.roles import Kind, Need, Role, Source
+from kbeval.model.roles import Input, Kind, Role, Source
 from kbeval.model.text import count
 
 _ROLES = {
@@ -112,7 +112,7 @@ def training_period(
     return clicks.time < instant, _iso(instant)
 
 
-def _needs(columns: Mapping[str, tuple[Source, ...]], sources: Sources | None) -> list[Need]:
+def _needs(columns: Mapping[str, tuple[Source, ...]], sources: Sources | None) -> list[Input]:
     for name in columns:
         if name not in _ROLES:
             hint = suggest(name, _ROLES, "The roles are")
@@ -120,7 +120,7 @@ def _needs(columns: Mapping[str, tuple[Source, ...]], sources: Sources | None) -
     if sources and any(sources) and "source" not in columns:
         columns = {**columns, "source": (Column("source"),)}
     return [
-        Need(Role(name, columns.get(name, ()), optional, description), kind)
+        Input(Role(name, columns.get(name, ()), optional, description), kind)
         for name, (kind, optional, description) in _ROLES.items()
         if sources or name != "source"
     ]

@@ -1,10 +1,9 @@
-"""Reads the columns of an input through `open_log`, and turns ids into codes."""
+"""Reads the columns of an input whole, and turns ids into codes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,30 +11,31 @@ import pyarrow.compute as pc
 from kbeval.comparing.pairs import EMPTY, Ints
 from kbeval.data.opening import open_log
 from kbeval.data.options import Reading
-from kbeval.model.errors import error
+from kbeval.data.planner.accounting import account
+from kbeval.data.planner.planner import Planner
 from kbeval.model.intake import Intake
-from kbeval.model.roles import Need
+from kbeval.model.roles import Input
 from kbeval.model.text import join
 
 
 def read_table(
-    data: Any, needs: Sequence[Need], reading: Reading
+    data: Any, inputs: Sequence[Input], reading: Reading
 ) -> tuple[Mapping[str, pa.ChunkedArray], Intake]:
     """A column for each role that the input has, with rows sorted by the roles in turn.
 
     Rows that lack a required role are left out and counted.
     """
-    required = [need.role.name for need in needs if not need.role.optional]
-    with open_log(data, needs, reading) as log:
-        columns = {need.role.name: field.col for need in needs for field in log.fields(need)}
-        frame = log.frame.select(**columns).filter(*(~nw.col(n).is_null() for n in required))
-        table, intake = log.arrow(frame.sort(*columns)), log.intake
-    lacking = f"no {join(required, 'or')}"
-    if not len(table):
-        raise error("no-rows", f"every row of {join(intake.sources)} has {lacking}")
-    if lost := intake.rows_used - len(table):
-        intake = replace(intake, rows_used=len(table), left_out={**intake.left_out, lacking: lost})
-    return {name: table[name] for name in columns}, intake
+    with open_log(data, inputs, reading) as log:
+        fields = {given.role.name: field for given in inputs for field in log.fields[given]}
+        required = [f for given in inputs if not given.role.optional for f in log.fields[given]]
+        planner = Planner(log)
+        scope = planner.scope(fields.values(), required)
+        intake, table = account(log, planner, {"": scope}), planner.table(scope, fields)
+    if missing := planner.census(scope).left_out:
+        roles = join((given.role.name for given in inputs if not given.role.optional), "or")
+        left_out = {**log.intake.left_out, f"no {roles}": sum(missing.values())}
+        intake = replace(intake, left_out=left_out)
+    return {name: table[name] for name in fields}, intake
 
 
 def encode(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import eigsh
 
 from kbeval.comparing.clicks import Steps
 from kbeval.comparing.pairs import Floats, Ints, Matrix, Pairs, cells, row_of_each
-from kbeval.comparing.regression import fit_choice, shrunk_rates
+from kbeval.stats.counts import fit_choice, shrunk_rates
 
 FEWEST_CLICKS = 100  # on visible pairs, in each period
 

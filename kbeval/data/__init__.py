@@ -1,1 +1,1 @@
-"""Files and frames to a Log. Knows nothing of rules."""
+"""Files and frames to typed fields, and the planner that reads them. Knows nothing of rules."""

@@ -24,7 +24,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")
 
 
 @dataclass(frozen=True)
-class Term:
+class Compiled:
     value: nw.Expr  # a flag is a 0/1 integer
     holds: FieldType
 
@@ -64,25 +64,25 @@ def _operand_want(operation: Operation) -> Want:
 
 
 class Compiler:
-    def __init__(self, column: Callable[[Column, Want], Term]) -> None:
+    def __init__(self, column: Callable[[Column, Want], Compiled]) -> None:
         self._column = column
 
-    def term(self, expression: Expression, want: Want = "any") -> Term:
+    def term(self, expression: Expression, want: Want = "any") -> Compiled:
         if isinstance(expression, Column):
             return self._column(expression, want)
         if isinstance(expression, Constant):
             return _constant(expression, want)
         if expression.operator in _TESTS:
-            return Term(self.test(expression).cast(nw.Int32), "flag")
+            return Compiled(self.test(expression).cast(nw.Int32), "flag")
         terms = [self.term(side, _operand_want(expression)) for side in expression.operands]
         if expression.operator == "-" and all(term.holds == "time" for term in terms):
-            return Term(_days(terms[0].value) - _days(terms[1].value), "float")
+            return Compiled(_days(terms[0].value) - _days(terms[1].value), "float")
         first, *rest = map(_number, terms, expression.operands)
         if expression.operator == "negate":
-            return Term(first * -1.0, "float")
+            return Compiled(first * -1.0, "float")
         if expression.operator == "/":
-            return Term(first / nw.when(rest[0] != 0).then(rest[0]), "float")
-        return Term(_ARITHMETIC[expression.operator](first, rest[0]), "float")
+            return Compiled(first / nw.when(rest[0] != 0).then(rest[0]), "float")
+        return Compiled(_ARITHMETIC[expression.operator](first, rest[0]), "float")
 
     def test(self, expression: Expression) -> nw.Expr:
         """True, false, or null where a value that it needs is missing."""
@@ -120,26 +120,26 @@ def _fold(both: Callable[[nw.Expr, nw.Expr], nw.Expr], tests: list[nw.Expr]) -> 
     return both(_fold(both, tests[:half]), _fold(both, tests[half:])) if half else tests[0]
 
 
-def _constant(constant: Constant, want: Want) -> Term:
+def _constant(constant: Constant, want: Want) -> Compiled:
     value = constant.value
     if isinstance(value, bool):
-        return Term(nw.lit(int(value)), "flag")
+        return Compiled(nw.lit(int(value)), "flag")
     if isinstance(value, int) and abs(value) < 2**63:
-        return Term(nw.lit(value), "integer")
+        return Compiled(nw.lit(value), "integer")
     if not isinstance(value, str):
-        return Term(nw.lit(float(value)), "float")
+        return Compiled(nw.lit(float(value)), "float")
     if want != "time":
-        return Term(nw.lit(value), "text")
+        return Compiled(nw.lit(value), "text")
     try:
         time = datetime.fromisoformat(value)
     except ValueError as cause:
         raise _wrong(constant, f"`{value}` is not a date: {cause}", "") from cause
     time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
     # As text, since Spark would read a datetime in the machine's zone.
-    return Term(nw.lit(time.isoformat(" ")).cast(nw.Datetime("us")), "time")
+    return Compiled(nw.lit(time.isoformat(" ")).cast(nw.Datetime("us")), "time")
 
 
-def _number(term: Term, expression: Expression) -> nw.Expr:
+def _number(term: Compiled, expression: Expression) -> nw.Expr:
     if term.holds in ("text", "time"):
         hint = "Arithmetic takes numbers; one time minus another gives days."
         raise _wrong(expression, f"this is {_noun(term)}, not a number", hint)
@@ -154,7 +154,7 @@ def _days(time: nw.Expr) -> nw.Expr:
     return years * 365 + leap_days + time.dt.ordinal_day() + clock / 86_400
 
 
-def _noun(term: Term) -> str:
+def _noun(term: Compiled) -> str:
     return _NOUNS.get(term.holds, "a number")
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import narwhals as nw
 
-from kbeval.data.columns import Columns
 from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.field import Field
 from kbeval.data.options import Join
+from kbeval.data.schema import Schema
 from kbeval.data.sources.table import Table
 from kbeval.model.errors import error
 from kbeval.model.text import join
@@ -20,16 +20,16 @@ class Joined:
     keys: Mapping[str, str]  # the log's column -> this table's
 
 
-def plan_join(given: Join, table: Table, columns: Columns) -> Joined:
+def plan_join(given: Join, table: Table, schema: Schema) -> Joined:
     """Finds the keys on both sides, and makes the table's other columns known."""
-    theirs = Columns(table)
+    theirs = Schema(table)
     keys = {}
     for key in [given.keys] if isinstance(given.keys, str) else given.keys:
-        left, _, right = (key, "", "") if columns.find(key) else key.partition("=")
-        keys[columns.require(left)] = theirs.require(right or left)
+        left, _, right = (key, "", "") if schema.find(key) else key.partition("=")
+        keys[schema.require(left)] = theirs.require(right or left)
     if not keys:
         raise error("missing-column", f"the join with {table.title} names no key")
-    columns.add(table, keys.values())
+    schema.add(table, keys.values())
     return Joined(table, keys)
 
 

@@ -1,4 +1,4 @@
-"""Files or a frame in, a validated Log out. Every command reads its data through here."""
+"""Files or a frame in, a Dataset out. Every command reads its data through here."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -7,24 +7,23 @@ from typing import Any
 
 from narwhals.dependencies import is_pyspark_connect_dataframe, is_pyspark_dataframe
 
-from kbeval.data.binding import Binder
+from kbeval.data.dataset import Dataset
 from kbeval.data.engines.duck import Duck, start_duck
 from kbeval.data.engines.engine import Engine
-from kbeval.data.log import Log
+from kbeval.data.loading import Loader
 from kbeval.data.options import ENGINES, Reading
-from kbeval.data.repeats import drop_repeats
+from kbeval.data.repeats import DUPLICATE, count_copies, one_copy
 from kbeval.data.sources.file_table import FileTable
 from kbeval.data.sources.files import find_files
 from kbeval.data.sources.table import Table
-from kbeval.data.validation import FILTERED, screen
-from kbeval.model.errors import KbevalError, error, suggest
+from kbeval.data.validation import FILTERED, validate
+from kbeval.model.errors import error, suggest
 from kbeval.model.intake import Intake
-from kbeval.model.roles import Need
-from kbeval.model.text import count, join
+from kbeval.model.roles import Input
 
 
 @contextmanager
-def open_log(data: Any, needs: Iterable[Need], reading: Reading = Reading()) -> Iterator[Log]:  # noqa: B008
+def open_log(data: Any, inputs: Iterable[Input], reading: Reading = Reading()) -> Iterator[Dataset]:  # noqa: B008
     """`data` is a path, a pattern, a folder, several of those, or a frame."""
     sources = [data, *(joined.source for joined in reading.joins)]
     with ExitStack() as stack:
@@ -40,7 +39,7 @@ def open_log(data: Any, needs: Iterable[Need], reading: Reading = Reading()) -> 
             tables = [_table(source, reading, engine, duck) for source in sources]
         except OSError as cause:
             raise error("unreadable-log", f"cannot read the log: {cause}") from cause
-        yield _log(tables, list(dict.fromkeys(needs)), reading, engine, duck)
+        yield _dataset(tables, list(dict.fromkeys(inputs)), reading, engine, duck)
 
 
 def _is_spark(source: Any) -> bool:
@@ -80,41 +79,39 @@ def _table(source: Any, reading: Reading, engine: Engine, duck: Duck) -> Table:
     return table
 
 
-def _log(
-    tables: list[Table], needs: list[Need], reading: Reading, engine: Engine, duck: Duck
-) -> Log:
+def _dataset(
+    tables: list[Table], inputs: list[Input], reading: Reading, engine: Engine, duck: Duck
+) -> Dataset:
     main = tables[0]
     for table in tables:
         if not table.names:
             raise error("empty-log", f"{table.title} has no columns")
-    binding = Binder(tables, reading).bind(needs, engine, duck)
+    loaded = Loader(tables, reading).load(inputs, engine, duck)
     reading.progress("Checking the log")
-    screened = screen(engine, binding, reading)
-    if not screened.rows:
-        raise _nothing_left(main, screened.left_out, reading)
-    notes = [note for table in tables for note in table.notes]
-    drop_repeats(engine, main, screened)
-    left_out = main.left_out | screened.left_out
+    valid = validate(engine, loaded, reading)
+    frame, rows, filtered = valid.frame, valid.rows, valid.filtered
+    if not rows and filtered and reading.where:
+        message = f"no row of {main.title} matches the filter `{reading.where.text}`"
+        raise error("empty-log", message, reading.where.expression.span)
+    if not rows:
+        raise error("empty-log", f"{main.title} has no rows")
+    notes = [*(note for table in tables for note in table.notes), *valid.notes]
+    left_out = main.left_out | ({FILTERED: filtered} if filtered else {})
+    copies = count_copies(engine, main, frame, (rows, filtered)) if loaded.spans else 1
+    if copies > 1:
+        frame, rows = one_copy(engine, frame, copies), rows // copies
+        left_out[DUPLICATE] = valid.rows - rows
+        notes.append(f"The log is {copies} copies of the same rows; one copy was used.")
     intake = Intake(
         sources=tuple(source for table in tables for source in table.sources),
-        rows_read=screened.rows + sum(left_out.values()),
-        rows_used=screened.rows,
+        rows_read=rows + sum(left_out.values()),
+        rows_used=rows,
         left_out=left_out,
         roles={
-            need.role.name: tuple(field.label for field in fields)
-            for need, fields in screened.fields.items()
+            wanted.role.name: tuple(field.label for field in fields)
+            for wanted, fields in valid.fields.items()
             if fields
         },
-        notes=(*notes, *screened.notes),
+        notes=tuple(notes),
     )
-    return Log(screened.frame, engine, screened.fields, intake, reading.seed, screened.rows)
-
-
-def _nothing_left(table: Table, left_out: dict[str, int], reading: Reading) -> KbevalError:
-    if not left_out:
-        return error("empty-log", f"{table.title} has no rows")
-    if reading.where and list(left_out) == [FILTERED]:
-        message = f"no row of {table.title} matches the filter `{reading.where.text}`"
-        return error("empty-log", message, reading.where.expression.span)
-    reasons = join(f"{count(rows, 'row')} {why}" for why, rows in left_out.items())
-    return error("empty-log", f"no row of {table.title} is left: {reasons}")
+    return Dataset(frame, engine, valid.fields, valid.gaps, intake, reading.seed)

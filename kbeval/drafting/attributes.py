@@ -2,13 +2,13 @@
 
 import re
 
-from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile, varies_within
 from kbeval.drafting.outcomes import Outcome, meaning_of
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.drafting.result import Guess
+from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
-from kbeval.testers.leaks import reveals_outcome
+from kbeval.stats.leaks import reveals_outcome
 
 _FEW_LEVELS = 100
 

@@ -1,10 +1,10 @@
 """The draft for a stream of clicks, where each row is a visit to an item."""
 
-from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import named
 from kbeval.drafting.common import times
 from kbeval.drafting.outcomes import as_outcome
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.model import vocabulary as words
 
 
 def plan_clickstream(plan: Plan) -> bool:

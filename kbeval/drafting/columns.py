@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.data.log import Field, Log
-from kbeval.drafting.vocabulary import ID_WORDS, Meaning, words_of
-from kbeval.model.roles import Kind, Need, Pattern, Role
-from kbeval.testers.sampling import Codes, Floats, Sample, sample
+from kbeval.data.dataset import Dataset
+from kbeval.data.field import Field
+from kbeval.data.needs import Rows
+from kbeval.data.planner.planner import Planner
+from kbeval.data.planner.scopes import Scope
+from kbeval.data.sample import Sample
+from kbeval.model.roles import Input, Kind, Pattern, Role
+from kbeval.model.vocabulary import ID_WORDS, Meaning, words_of
+from kbeval.stats.arrays import Codes, Floats
 
-EVERYTHING = Need(Role("columns", (Pattern("*"),)), Kind.ATTRIBUTES)
-_NOTHING = Field("no_outcome", "", "float")
+EVERYTHING = Input(Role("columns", (Pattern("*"),)), Kind.ATTRIBUTES)
 
 
 @dataclass(eq=False)
@@ -109,12 +112,11 @@ class Joint(Profile):
         return paired(self.sample.codes(self.field), self.second.codes).astype(np.int32)
 
 
-def survey(log: Log, by: Profile | None = None) -> list[Profile]:
+def survey(log: Dataset, by: Profile | None = None) -> list[Profile]:
     """Every column, over a sample of rows or of whole lists. A small log is taken whole."""
-    # With no outcome to favour, the testers' sample is a uniform one.
-    blank = replace(log, frame=log.frame.with_columns(nw.lit(0).alias(_NOTHING.name)))
-    rows = sample(blank, outcome=_NOTHING, by=by.field if by else None)
-    return [Profile(field, rows) for field in log.fields(EVERYTHING)]
+    fields = log.fields[EVERYTHING]
+    (got,) = Planner(log).whole([(Scope(), {"rows": Rows(fields, whole=by.field if by else None)})])
+    return [Profile(field, got["rows"]) for field in fields]
 
 
 def named(columns: Iterable[Profile], meaning: Meaning, at_least: int = 1) -> list[Profile]:

@@ -1,8 +1,8 @@
 """The roles that several rule bases share."""
 
-from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
 
 _EPOCH_2001 = 1e9

@@ -21,13 +21,13 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
     with open_log(data, [EVERYTHING], reading) as log:
         reading.progress("Looking at the columns")
         plan = Plan(survey(log))
-        position, shown = find_order(plan.columns)
+        position, list_id = find_order(plan.columns)
         if position:
             plan.bind("position", [position], "The place in the list, lowest on top.")
-        if shown:
-            plan.bind("list", [shown], "One shown list: each position comes once within it.")
-            if shown.sample.rows < log.rows:
-                plan.columns = survey(log, by=shown)
+        if list_id:
+            plan.bind("list", [list_id], "One shown list: each position comes once within it.")
+            if list_id.sample.rows < log.intake.rows_used:
+                plan.columns = survey(log, by=list_id)
         if position or not (
             plan_experiment(plan) or plan_ctr_revenue(plan) or plan_clickstream(plan)
         ):
@@ -35,7 +35,7 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
         if not reading.time_format:
             ask_for_time_format(plan)
         for column in plan.free:
-            if not (shown and column.name in shown.names):
+            if not (list_id and column.name in list_id.names):
                 plan.left_out[column.name] = f"`{plan.rule_base}` has no role for it"
         intake = log.intake
     return Draft(

@@ -1,10 +1,10 @@
 """The drafts for an experiment, and for clicks and revenue over time."""
 
-from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.common import bind_time, times, users
 from kbeval.drafting.outcomes import MOST_LABELS, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
 
 # What a change is for, most important last.

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Joint, Profile, named, paired
 from kbeval.drafting.common import times, users
+from kbeval.model import vocabulary as words
 
 _MOST_TRIED = 12  # of each kind of unnamed candidate
 _LONGEST_LIST = 10_000

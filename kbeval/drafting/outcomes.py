@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbeval.drafting import vocabulary as words
 from kbeval.drafting.columns import Profile
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
 from kbeval.model.text import figure
-from kbeval.testers.sampling import Floats
+from kbeval.stats.arrays import Floats
 
 MOST_LABELS = 12
 

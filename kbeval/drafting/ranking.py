@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from kbeval.drafting import vocabulary as words
 from kbeval.drafting.attributes import sort_attributes
 from kbeval.drafting.columns import Profile, named, varies_within
 from kbeval.drafting.common import bind_time, users
 from kbeval.drafting.outcomes import MOST_LABELS, Outcome, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
 
 _OTHER_USES = (

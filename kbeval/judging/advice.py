@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, product
 
-from kbeval.judging.binding import roles_of
+from kbeval.judging.arguments import roles_of
 from kbeval.judging.case import Case, Findings
 from kbeval.judging.verdict import Step
 from kbeval.model.formulas import Statement
 from kbeval.model.text import count, join
-from kbeval.testers.measurement import Unmeasurable
+from kbeval.testers.base.measurement import Unmeasurable
 
 _GROWTH = tuple(1.1 * 1.15**step for step in range(66))  # up to 10,000 times the log
 _MOST_ASSUMED = 3  # statements in one suggestion
@@ -68,9 +68,7 @@ def _more_data(case: Case, assumed: tuple[Statement, ...], open_: Sequence[str])
     narrowed: tuple[float, list[str]] | None = None
     last = now
     for factor in _GROWTH:
-        grown = case.findings(
-            {n: m.grown(factor) for n, m in case.measurements.items() if m.alpha is None}
-        )
+        grown = case.findings(growth=factor)
         if grown == last:
             continue
         last = grown

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from kbeval.judging.measuring import Readings
 from kbeval.logic.elimination import Reasoner
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
-from kbeval.testers.measurement import Measurement
+from kbeval.testers.base.measurement import Measurement
 
 Findings = Mapping[str, tuple[Value, ...]]
 
@@ -21,7 +22,7 @@ class Case:
     alphas: Mapping[str, float]
     sequential: bool
 
-    @property
+    @cached_property
     def measurements(self) -> dict[str, Measurement]:
         return {name: r for name, r in self.readings.items() if isinstance(r, Measurement)}
 
@@ -31,11 +32,16 @@ class Case:
             return reading.read(self.alphas[name], self.sequential)
         return Evidence(self.rules.conditions[name].values, reason=reading.reason)
 
-    def findings(self, changed: Mapping[str, Measurement] | None = None) -> Findings:
-        """The values that the evidence leaves, or would leave with some measurements changed."""
+    def findings(
+        self, changed: Mapping[str, Measurement] | None = None, growth: float = 1
+    ) -> Findings:
+        """The values that the evidence leaves, or would with other measurements or more data.
+
+        More data could only make a check fire, so checks stay as they are.
+        """
         return {
-            name: measurement.read(self.alphas[name], self.sequential).values
-            for name, measurement in {**self.measurements, **(changed or {})}.items()
+            name: m.possible(self.alphas[name], self.sequential, 1 if m.alpha else growth)[0]
+            for name, m in {**self.measurements, **(changed or {})}.items()
         }
 
     def decision(self, findings: Findings) -> str | None:

@@ -1,63 +1,115 @@
-"""Runs a rule base's testers on a log."""
+"""Takes a rule base's testers through the planner: one survey, then the needs of them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from kbeval.data.log import Log
-from kbeval.judging.binding import Binder, as_keywords, roles_of
+from kbeval.data.answers import Answers
+from kbeval.data.dataset import Dataset
+from kbeval.data.needs import Need
+from kbeval.data.planner.groups import GroupKey
+from kbeval.data.planner.planner import Planner
+from kbeval.data.planner.scopes import Scope
+from kbeval.judging.arguments import build_tester, filter_input
 from kbeval.model.errors import KbevalError, error
-from kbeval.model.rules import Call, RuleBase
-from kbeval.model.specs import load_code
+from kbeval.model.rules import RuleBase
 from kbeval.model.text import join
-from kbeval.testers.measurement import Measurement, Unmeasurable
+from kbeval.testers.base.measurement import Measurement, Unmeasurable
+from kbeval.testers.base.tester import Tester
 
 Readings = Mapping[str, Measurement | Unmeasurable]
 
 
+class Part(NamedTuple):
+    """The whole log or one group of it, measured for one arm."""
+
+    readings: Readings
+    rows: int
+    segment: str | None
+    period: str | None
+    arm: str | None
+
+
+class _Job(NamedTuple):
+    condition: str
+    arm: str | None  # where the condition has several to judge
+    tester: Tester
+    needs: Mapping[str, Need]
+
+
 class Measurer:
-    def __init__(self, rules: RuleBase, progress: Callable[[str], None]) -> None:
-        self.binder = Binder(rules)
-        self.calls = {name: c.call for name, c in rules.conditions.items() if c.call}
-        self._progress = progress
-
-    def variants(self, log: Log) -> list[dict[str, str]]:
-        """The words, such as arms, that a tester wants judged one at a time. At least `[{}]`."""
-        for call in self.calls.values():
-            each = call.tester.each
-            if each is None or call.arguments.get(each.parameter) is not None:
-                continue
+    def __init__(
+        self, rules: RuleBase, dataset: Dataset, planner: Planner, progress: Callable[[str], None]
+    ) -> None:
+        self._calls = {name: c.call for name, c in rules.conditions.items() if c.call}
+        self._planner, self._progress = planner, progress
+        self._declined: dict[str, Unmeasurable] = {}
+        self._jobs: list[_Job] = []
+        testers, surveys, scopes = {}, {}, {}
+        for name, call in self._calls.items():
             try:
-                words = load_code(each.code)(log, **self._keywords(call, log, {}))
-            except Unmeasurable:
-                continue
-            if words:
-                return [{each.parameter: word} for word in words]
-        return [{}]
-
-    def measure(self, log: Log, variant: Mapping[str, str], part: str = "") -> Readings:
-        """`part` names a segment or period. What is wrong with one alone does not end the run."""
-        filtered: dict[str, Log] = {}
-        readings: dict[str, Measurement | Unmeasurable] = {}
-        for name, call in self.calls.items():
-            self._progress(f"Measuring {name}" + (f" for {part}" if part else ""))
-            rows = log
-            if call.where:
-                (keep,) = log.fields(self.binder.filter_need(call.where))
-                rows = filtered.setdefault(call.where.text, log.where(keep.col == 1))
-            try:
-                readings[name] = self._run(call, rows, variant)
+                tester = build_tester(rules, call, dataset)
+                surveys[name], required = tester.survey(), filter(None, tester.indispensable())
             except Unmeasurable as why:
-                readings[name] = why.with_traceback(None)  # its frames hold the sample
-            except KbevalError as fault:
-                if not part:
-                    raise
-                readings[name] = Unmeasurable(fault.problems[0].message)
-        return readings
+                self._declined[name] = why
+                continue
+            keep = dataset.fields[filter_input(rules, call.where)][0] if call.where else None
+            testers[name] = tester
+            scopes[name] = planner.scope(tester.fields(), required, keep, tester.slot())
+        surveyed = planner.whole([(scopes[name], surveys[name]) for name in testers])
+        for (name, tester), found in zip(testers.items(), surveyed, strict=True):
+            try:
+                each = tester.informed(found) if found.census.rows else {None: tester}
+                self._jobs += [
+                    _Job(name, arm if len(each) > 1 else None, own, _needs(own, found))
+                    for arm, own in each.items()
+                ]
+            except Unmeasurable as why:
+                self._declined[name] = why
+        # Of the conditions that read the log.
+        self.scopes: dict[str, Scope] = {job.condition: scopes[job.condition] for job in self._jobs}
 
-    def _run(self, call: Call, log: Log, variant: Mapping[str, str]) -> Measurement:
-        keywords = self._keywords(call, log, variant)
-        if call.where and not log.rows:
-            raise Unmeasurable(f"no row has {call.where.text}")
-        found = load_code(call.tester.code)(log, **keywords)
+    def parts(self, rows: int) -> Iterator[Part]:
+        requests = [(self.scopes[job.condition], job.needs) for job in self._jobs]
+        whole = self._planner.whole(requests)
+        yield from self._measure(whole, GroupKey(None, None, rows), None)
+        for key, answers in zip(
+            self._planner.groups, self._planner.each_group(requests), strict=True
+        ):
+            yield from self._measure(answers, key, whole)
+
+    def _measure(
+        self, answers: Sequence[Answers], key: GroupKey, whole: Sequence[Answers] | None
+    ) -> Iterator[Part]:
+        group = " / ".join(word or '""' for word in key[:2] if word is not None)
+        found: dict[tuple[str, str | None], Measurement | Unmeasurable] = {}
+        for index, (job, got) in enumerate(zip(self._jobs, answers, strict=True)):
+            self._progress(f"Measuring {job.condition}" + (f" for {group}" if group else ""))
+            got.whole = whole[index] if whole else None
+            try:
+                found[job.condition, job.arm] = self._run(job, got)
+            except Unmeasurable as why:
+                found[job.condition, job.arm] = why.with_traceback(None)  # it holds the sample
+            except KbevalError as fault:
+                if not group:  # what is wrong with one group alone does not end the run
+                    raise
+                found[job.condition, job.arm] = Unmeasurable(fault.problems[0].message)
+        for got in answers:
+            got.release_samples()
+        for arm in dict.fromkeys(job.arm for job in self._jobs if job.arm is not None) or [None]:
+            other = Unmeasurable(f"it has no arm `{arm}`")
+            readings = {
+                name: self._declined.get(name)
+                or found.get((name, arm), found.get((name, None), other))
+                for name in self._calls
+            }
+            yield Part(readings, key.rows, key.segment, key.period, arm)
+
+    def _run(self, job: _Job, got: Answers) -> Measurement:
+        call = self._calls[job.condition]
+        if not got.census.rows:
+            lost = f"every row is left out, as {join(got.census.left_out, 'or')}"
+            raise Unmeasurable(f"no row has {call.where.text}" if call.where else lost)
+        found = job.tester.measure(got)
         if not isinstance(found, Measurement) or not set(found.values) <= set(call.tester.values):
             raise error(
                 "broken-tester",
@@ -65,18 +117,6 @@ class Measurer:
             )
         return found
 
-    def _keywords(self, call: Call, log: Log, variant: Mapping[str, str]) -> dict[str, object]:
-        arguments = self.binder.arguments(call, log)
-        arguments |= {
-            name: word for name, word in variant.items() if arguments.get(name, 0) is None
-        }
-        lacking = tuple(
-            name
-            for name, parameter in call.tester.parameters.items()
-            if parameter.required and arguments[name] in (None, ())
-        )
-        if lacking:
-            roles = [f"`{role.name}`" for name in lacking for role in roles_of(call, name)]
-            reason = f"the log has no {join(roles, 'or')} column"
-            raise Unmeasurable(reason if roles else f"`{lacking[0]}` is not set", lacks=lacking)
-        return as_keywords(arguments)
+
+def _needs(tester: Tester, surveyed: Answers) -> Mapping[str, Need]:
+    return tester.needs() if surveyed.census.rows else {}

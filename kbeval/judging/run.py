@@ -1,31 +1,23 @@
-"""One run of `judge`: bind, measure, share out alpha, eliminate."""
+"""One run of `judge`: read, measure, share out alpha, eliminate."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
-from kbeval.data.log import Log
 from kbeval.data.opening import open_log
 from kbeval.data.options import PERIODS, Reading
+from kbeval.data.planner.accounting import account
+from kbeval.data.planner.groups import Grouping
+from kbeval.data.planner.planner import Planner
+from kbeval.judging.arguments import inputs_of, resolved, segment_input, time_input
 from kbeval.judging.case import Case
 from kbeval.judging.concluding import conclude
 from kbeval.judging.grouping import across_arms, mark_changes
-from kbeval.judging.measuring import Measurer, Readings
+from kbeval.judging.measuring import Measurer
 from kbeval.judging.sharing import share
 from kbeval.judging.verdict import Group, Judgement, Verdict
 from kbeval.logic.elimination import Reasoner
 from kbeval.model.errors import error, suggest
-from kbeval.model.roles import Need
 from kbeval.model.rules import RuleBase
-
-
-@dataclass(frozen=True)
-class _Part:
-    readings: Readings
-    rows: int
-    segment: str | None = None
-    period: str | None = None
-    arm: str | None = None
 
 
 def judge(
@@ -43,23 +35,26 @@ def judge(
     if every not in (None, *PERIODS):
         hint = suggest(str(every), PERIODS, "The periods are")
         raise error("bad-period", f"there is no period `{every}`", hint=hint)
-    measurer = Measurer(rules, reading.progress)
-    binder = measurer.binder
-    segment = binder.segment_need(by) if by else None
-    time = binder.time_need() if every else None
-    needs = [need for call in measurer.calls.values() for need in binder.needs(call)]
-    needs += [need for need in (segment, time) if need]
+    grouping = segment_input(rules, by) if by else None, time_input(rules) if every else None
+    calls = [condition.call for condition in rules.conditions.values() if condition.call]
+    inputs = [
+        *(given for call in calls for given in inputs_of(rules, call)),
+        *filter(None, grouping),
+    ]
     missing = rules.settings.get("missing_outcome")
     reading = replace(
         reading,
-        where=reading.where and binder.resolve(reading.where),
+        where=reading.where and resolved(rules, reading.where),
         missing_outcome=str(missing.value)
         if missing and missing.value
         else reading.missing_outcome,
     )
-    with open_log(data, dict.fromkeys(needs), reading) as log:
-        parts = list(_measure(measurer, log, segment, time, every))
-        intake = log.intake
+    with open_log(data, inputs, reading) as dataset:
+        segment, time = (dataset.fields[given][0] if given else None for given in grouping)
+        planner = Planner(dataset, Grouping(segment, time, every))
+        measurer = Measurer(rules, dataset, planner, reading.progress)
+        intake = account(dataset, planner, measurer.scopes)
+        parts = list(measurer.parts(intake.rows_used))
 
     reasoner = Reasoner(rules)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
@@ -86,23 +81,6 @@ def judge(
         sequential=sequential,
         groups=tuple(groups),
     )
-
-
-def _measure(
-    measurer: Measurer, log: Log, segment: Need | None, time: Need | None, every: str | None
-) -> Iterator[_Part]:
-    variants = measurer.variants(log)
-    pieces: list[tuple[str | None, str | None, Log]] = [(None, None, log)]
-    if segment or time:
-        by, over = (log.fields(need)[0] if need else None for need in (segment, time))
-        pieces += log.groups(by, over, every)
-    for label, period, rows in pieces:
-        name = " / ".join(word or '""' for word in (label, period) if word is not None)
-        for variant in variants:
-            arm = next(iter(variant.values())) if len(variants) > 1 else None
-            yield _Part(measurer.measure(rows, variant, name), rows.rows, label, period, arm)
-        if rows is not log:  # groups consult what is known of the whole
-            rows.cache.clear()
 
 
 def _items(judgement: Judgement) -> dict[str, Any]:

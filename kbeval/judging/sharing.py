@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from kbeval.judging.measuring import Readings
-from kbeval.testers.measurement import Measurement
+from kbeval.testers.base.measurement import Measurement
 
 # Tests with a level of their own never take more than this much of the run's.
 _MOST_RESERVED = 0.5

@@ -57,8 +57,9 @@ class Role:
 
 
 @dataclass(frozen=True, slots=True)
-class Need:
+class Input:
     """A role, read as one kind."""
 
     role: Role
     kind: Kind
+    skips: frozenset[Role] = frozenset()  # the roles whose columns its patterns leave out

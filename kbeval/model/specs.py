@@ -1,14 +1,12 @@
-"""A tester's light description, so that `solve` and `check` never import the data stack."""
+"""What a tester takes and gives, which is all that a rule base knows of it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 from kbeval.model.formulas import Value
 from kbeval.model.roles import Kind
-
-Code = str | Callable[..., Any]  # "package.module:function", or the function itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,17 +38,6 @@ class Parameter:
     given: str | None = None  # likewise, the condition whose assumed value fills it, as a word
 
 
-@dataclass(frozen=True, slots=True)
-class Each:
-    """Where `parameter` is unset, each word that `code` lists is judged as its own group.
-
-    `code` takes the tester's arguments. Every tester with that parameter unset gets the word.
-    """
-
-    parameter: str
-    code: Code
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class TesterSpec:
     __test__ = False  # the name would make pytest collect it
@@ -59,13 +46,9 @@ class TesterSpec:
     summary: str
     values: tuple[Value, ...]
     parameters: Mapping[str, Parameter]
-    code: Code
-    each: Each | None = None
+    build: Callable[..., Any]  # makes the tester, from its parameters and each argument
 
 
-def load_code(code: Code) -> Callable[..., Any]:
-    if callable(code):
-        return code
-    module, _, name = code.partition(":")
-    function: Callable[..., Any] = getattr(import_module(module), name)
-    return function
+def keyword_for(parameter: str) -> str:
+    """The name under which a tester's code gets the argument."""
+    return f"{parameter}_" if iskeyword(parameter) or parameter == "list" else parameter

@@ -1,1 +1,1 @@
-"""Log to evidence, one file a tester."""
+"""Each module here is the tester of its name. The packages hold what several of them share."""

@@ -1,158 +1,135 @@
-"""Do two metrics move together, from period to period or from unit to unit?"""
-
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 
-import narwhals as nw
 import numpy as np
 
-from kbeval.data.log import Field, Log
+from kbeval.data.answers import Answers, Cells
+from kbeval.data.field import Field
+from kbeval.data.needs import Need, Totals
+from kbeval.data.terms import ONE, number
 from kbeval.model.charts import Plot, Series
 from kbeval.model.errors import error
+from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.model.text import count
-from kbeval.testers import inference
-from kbeval.testers.inference import FEWEST_EVENTS, Vector, number
-from kbeval.testers.measurement import CrossCheck, Estimate, Measurement, Unmeasurable
-from kbeval.testers.series import (
-    autocorrelations,
-    is_flat,
-    periods,
-    residuals,
-    thinned,
-    whole_periods,
-)
+from kbeval.stats import series as stats
+from kbeval.stats.arrays import NOISE
+from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
+from kbeval.stats.regression import residuals
+from kbeval.testers.base import metrics, periods
+from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
+from kbeval.testers.base.tester import LIST, USER, Tester, optional, required
 
-_NEARLY_ONE = 1 - 1e-9  # keeps Fisher's z finite
 # Where the periods count for less than this share of their number, a slow wander dominates.
 _WANDERS_BELOW = 1 / 3
 
 
-def correlation(
-    log: Log,
-    *,
-    of: Field,
-    with_: Field,
-    per: Sequence[Field],
-    over: Field | None,
-    every: str,
-    margin: Amount,
-    user: Field | None,
-    list_: Field | None,
-) -> Measurement:
-    """`per` divides `of` if it is a quantity, and else says what the points are."""
-    if not 0 <= margin.value < 1:
-        raise error("bad-margin", f"a correlation's margin is from 0 to below 1, not {margin}")
-    if len(per) > 1:
-        raise error("several-columns", "`per` takes one column")
-    if not per:
-        if over:
-            return _over_time(log, of, None, with_, over, every, margin.value)
-        noun = inference.unit_name(user, list_)
-        return _across_units(log, of, with_, (user, list_), noun, margin.value)
-    (key,) = per
-    if key.type == "time" or (over and over.label == key.label):
-        time = key if key.type == "time" else over
-        assert time
-        return _over_time(log, of, None, with_, time, every, margin.value)
-    if key.type == "text" or key.label in [field.label for field in (user, list_) if field]:
-        return _across_units(log, of, with_, (key,), key.label, margin.value)
-    if not over:
-        raise Unmeasurable(
-            f"`{key.label}` is a number, so it divides `{of.label}` in each period, and the log "
-            "has no time. If it is an id, bind it as `user`",
-            lacks=("over",),
+class Correlation(Tester):
+    """Do two metrics move together?"""
+
+    of: Field = metrics.OF
+    with_: Field = required(Kind.OUTCOME, "the other metric")
+    per: tuple[Field, ...] = optional(
+        Kind.ATTRIBUTES, "a number to divide `of` by, or a date or label"
+    )
+    over: Field | None = optional(Kind.TIME, "when the row was logged", role="time")
+    every: str = periods.EVERY
+    margin: Amount = optional(
+        Kind.AMOUNT, "the weakest correlation that matters", default=Amount(0.1)
+    )
+    user: Field | None = USER
+    list_: Field | None = LIST
+
+    def indispensable(self) -> list[Field | None]:
+        return [self.of, self.with_, *self._points()]
+
+    def needs(self) -> Mapping[str, Need]:
+        if not 0 <= self.margin.value < 1:
+            message = f"a correlation's margin is from 0 to below 1, not {self.margin}"
+            raise error("bad-margin", message)
+        time, divisor = self._points()
+        if time:
+            sums = {"top": self.of, "bottom": divisor, "other": self.with_}
+            return {"periods": periods.totals(time, self.every, **sums)}
+        totals = {"x": number(self.of).total(), "y": number(self.with_).total()}
+        x, y = (total - total.overall() / ONE.overall() for total in totals.values())
+        products = {"xx": x * x, "yy": y * y, "xy": x * y}
+        return {"units": Totals(totals, moments=products, unit=self.per or (self.user, self.list_))}
+
+    def measure(self, got: Answers) -> Measurement:
+        time, divisor = self._points()
+        return (
+            self._over_time(got["periods"], time, divisor) if time else self._across(got["units"])
         )
-    return _over_time(log.where(~key.col.is_null()), of, key, with_, over, every, margin.value)
 
+    def _points(self) -> tuple[Field | None, Field | None]:
+        """The time whose periods are the points, unless units are; and what divides `of`."""
+        if len(self.per) > 1:
+            raise error("several-columns", "`per` takes one column")
+        key = next(iter(self.per), None)
+        if key is None or (self.over and self.over.label == key.label):
+            return self.over, None
+        if key.type == "time":
+            return key, None
+        if key.type == "text" or key.label in [f.label for f in (self.user, self.list_) if f]:
+            return None, None
+        if not self.over:
+            raise Unmeasurable(
+                f"`{key.label}` is a number, so it divides `{self.of.label}` in each period, and "
+                "the log has no time. If it is an id, bind it as `user`",
+                lacks=("over",),
+            )
+        return self.over, key
 
-def _over_time(
-    log: Log, of: Field, per: Field | None, other: Field, time: Field, every: str, margin: float
-) -> Measurement:
-    series = whole_periods(periods(log, time, every, top=of, bottom=per, other=other))
-    raw = series.sums["top"] / (series.sums["bottom"] if per else 1), series.sums["other"]
-    names, design, size = (
-        (inference.metric_name(of, per), other.label),
-        series.calendar(),
-        len(series),
-    )
-    x, y = (residuals(values, design) for values in raw)
-    for name, left, values in zip(names, (x, y), raw, strict=True):
-        if is_flat(left, values):
-            raise Unmeasurable(f"{name} does not vary beyond its trend and weekdays")
-    found = _fisher(x, y, design.shape[1])
-    checks = []
-    if found.error**-2 < _WANDERS_BELOW * (size - design.shape[1] - 2):
-        reason = (
-            f"Both wander slowly, and their changes from {every} to {every} tell another story."
+    def _over_time(self, cells: Cells, time: Field, per: Field | None) -> Measurement:
+        every, names = self.every, (metrics.metric_name(self.of, per), self.with_.label)
+        series = periods.read(cells, time, every, "top", "bottom", "other").whole()
+        raw = series.sums["top"] / (series.sums["bottom"] if per else 1), series.sums["other"]
+        size, fitted = (design := series.calendar()).shape
+        x, y = (residuals(design, values) for values in raw)
+        for name, left, values in zip(names, (x, y), raw, strict=True):
+            if stats.is_flat(left, values):
+                raise Unmeasurable(f"{name} does not vary beyond its trend and weekdays")
+        found, checks = stats.correlation(x, y, fitted), []
+        if found.error**-2 < _WANDERS_BELOW * (size - fitted - 2):
+            steps = f"their changes from {every} to {every}"
+            reason = f"Both wander slowly, and {steps} tell another story."
+            checks.append(CrossCheck(stats.correlation(np.diff(x), np.diff(y), fitted), reason))
+        r, plain = math.tanh(found.value), stats.pearson(*raw)
+        across, up = (tuple(values[series.drawn].tolist()) for values in raw)
+        points = Series(f"{every}s", across, up, style="points")
+        caption = f"Each point is one {every}, with trend and weekdays left in."
+        return Measurement(
+            found,
+            self.margin.value,
+            unit=every,
+            summary=f"Over {count(size, every)}, {names[0]} and {names[1]} correlate at {r:+.2f} "
+            f"(R² {r**2:.3f}) once trend and weekdays are taken out, and at {plain:+.2f} with "
+            "them.",
+            cross_checks=tuple(checks),
+            notes=series.notes,
+            details={"r_squared": r**2, "raw_correlation": plain, "raw_r_squared": plain**2},
+            charts=(Plot(f"{names[0]} against {names[1]}", *names, (points,), caption),),
         )
-        checks.append(CrossCheck(_fisher(np.diff(x), np.diff(y), design.shape[1]), reason))
-    r, plain, drawn = math.tanh(found.value), _pearson(*raw), thinned(size)
-    points = Series(
-        f"{every}s", tuple(raw[0][drawn].tolist()), tuple(raw[1][drawn].tolist()), style="points"
-    )
-    caption = f"Each point is one {every}, with trend and weekdays left in."
-    return Measurement(
-        found,
-        margin,
-        unit=every,
-        summary=f"Over {count(size, every)}, {names[0]} and {names[1]} correlate at {r:+.2f} "
-        f"(R² {r**2:.3f}) once trend and weekdays are taken out, and at {plain:+.2f} with them.",
-        cross_checks=tuple(checks),
-        notes=series.notes,
-        details={"r_squared": r**2, "raw_correlation": plain, "raw_r_squared": plain**2},
-        charts=(Plot(f"{names[0]} against {names[1]}", *names, (points,), caption),),
-    )
 
-
-def _fisher(x: Vector, y: Vector, fitted: int) -> Estimate:
-    """The correlation of two series of residuals, as Fisher's z."""
-    size = len(x)
-    # Bartlett's formula: series that both move slowly hold fewer independent points.
-    lags = size // 2
-    overlap = 1 + 2 * max(0.0, float(autocorrelations(x)[:lags] @ autocorrelations(y)[:lags]))
-    free = (size - fitted - 2) / overlap
-    # The jackknife is the larger where a few days, such as a sale, make the correlation.
-    x, y, weight = x - x.mean(), y - y.mean(), size / (size - 1)
-    spreads = (x @ x - weight * x**2) * (y @ y - weight * y**2)
-    without = (x @ y - weight * x * y) / np.sqrt(np.maximum(spreads, 1e-12 * spreads.max()))
-    jackknife = float(np.arctanh(without.clip(-_NEARLY_ONE, _NEARLY_ONE)).var()) * (size - 1)
-    spread = math.sqrt(max(1 / free, jackknife))
-    return Estimate(_z(_pearson(x, y)), spread, size, max(free, 1), math.tanh)
-
-
-def _across_units(
-    log: Log, of: Field, other: Field, ids: Sequence[Field | None], noun: str, margin: float
-) -> Measurement:
-    units = inference.totals(log.frame, {"x": number(of), "y": number(other)}, ids)
-    first = inference.moments(log, units, ["x", "y"])[()]
-    if first.units < FEWEST_EVENTS:
-        reason = f"the log has {count(first.units, noun)}, and it takes {FEWEST_EVENTS}"
-        raise Unmeasurable(reason, too_few=True)
-    spreads = np.sqrt(first.covariances.diagonal())
-    for field, spread, centre in zip((of, other), spreads, first.means, strict=True):
-        if spread <= inference.NOISE * abs(centre):
-            raise Unmeasurable(f"`{field.label}` does not vary")
-    r = float(first.covariances[0, 1] / spreads.prod())
-    x, y = ((nw.col(n) - first.mean(n)) / float(s) for n, s in zip("xy", spreads, strict=True))
-    # Each unit's influence on r gives an error that holds for skewed metrics too.
-    influences = units.select(influence=x * y - r / 2 * (x * x + y * y))
-    variance = inference.moments(log, influences, ["influence"])[()].covariances[0, 0]
-    robust = math.sqrt(variance / first.units) / max(1 - r**2, 1 - _NEARLY_ONE)
-    found = Estimate(_z(r), max(robust, (first.units - 3) ** -0.5), first.units, back=math.tanh)
-    return Measurement(
-        found,
-        margin,
-        unit=noun,
-        summary=f"Across {count(first.units, noun)}, {of.label} and {other.label} correlate at "
-        f"{r:+.2f} (R² {r**2:.3f}).",
-        details={"r_squared": r**2},
-    )
-
-
-def _pearson(x: Vector, y: Vector) -> float:
-    return float(np.corrcoef(x, y)[0, 1])
-
-
-def _z(r: float) -> float:
-    return math.atanh(max(-_NEARLY_ONE, min(r, _NEARLY_ONE)))
+    def _across(self, cells: Cells) -> Measurement:
+        noun = self.per[0].label if self.per else metrics.unit_name(self.user, self.list_)
+        units = cells.moments()
+        if (size := units.units) < FEWEST_EVENTS:
+            reason = f"the log has {count(size, noun)}, and it takes {FEWEST_EVENTS}"
+            raise Unmeasurable(reason, too_few=True)
+        for field, name in ((self.of, "x"), (self.with_, "y")):
+            if math.sqrt(units[name * 2].value) <= NOISE * abs(cells.sum(name)) / size:
+                raise Unmeasurable(f"`{field.label}` does not vary")
+        # The delta method gives an error that holds for skewed metrics too.
+        found = (units["xy"] / (units["xx"] * units["yy"]) ** 0.5).estimate()
+        r = found.value
+        spread = max(found.error / max(1 - r**2, 1 - stats.NEARLY_ONE), (size - 3) ** -0.5)
+        return Measurement(
+            Estimate(stats.fisher_z(r), spread, size, back=math.tanh),
+            self.margin.value,
+            unit=noun,
+            summary=f"Across {count(size, noun)}, {self.of.label} and {self.with_.label} correlate "
+            f"at {r:+.2f} (R² {r**2:.3f}).",
+            details={"r_squared": r**2},
+        )

@@ -1,85 +1,92 @@
-"""The share of clicks that follow a link, or the live list (Chen et al., Table 1)."""
+from collections.abc import Mapping
+from typing import Self
 
-import math
-
-import narwhals as nw
-import numpy as np
-
-from kbeval.data.log import Field, Log
+from kbeval.data.answers import Answers
+from kbeval.data.field import Field
+from kbeval.data.needs import Need, Totals
+from kbeval.data.terms import ONE, column, number
 from kbeval.model.errors import KbevalError, error
+from kbeval.model.formulas import BOOLEAN
 from kbeval.model.origins import Origin, classify
+from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
-from kbeval.testers.inference import moments, rare_error, totals
-from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable
+from kbeval.stats.estimates import FEWEST_CLUSTERS, Estimate, rare_error
+from kbeval.testers.base import metrics
+from kbeval.testers.base.measurement import Measurement, Unmeasurable
+from kbeval.testers.base.tester import USER, Tester, optional, percentage, required
 
-_FEWEST_UNITS = 20
-_FEW_EVENTS = 100
+# So few prompted clicks, or none, say little of how they cluster. Each unit then counts once.
+_FEW_UNITS = 100
 _PANELS = {"link": "a link", "list": "the live list"}
 
 
-def prompted(
-    log: Log,
-    *,
-    via: str,
-    source: Field,
-    session: Field,
-    item: Field,
-    time: Field,
-    user: Field | None,
-    tolerance: Amount,
-    link_sources: str | None,
-    list_sources: str | None,
-) -> Measurement:
-    if not 0 < tolerance.value < 1:
-        message = f"a tolerance of {tolerance} is not a share"
-        raise error("bad-setting", message, hint="Write it as 1% or 0.01.")
-    key = ("prompted", source, session, item, time, user, link_sources, list_sources)
-    if key not in log.cache:  # one query serves both panels
-        flags = _flags(log, source, link_sources, list_sources)
-        # As in `compare`, a session's first click and a repeat of the open item are not steps.
-        order = [time.name, item.name, source.name]
-        steps = (
-            log.frame.filter(*(~field.col.is_null() for field in (session, item, time)))
-            .with_columns(page=item.col.shift(1).over(session.name, order_by=order))
-            .filter(nw.col("page") != item.col)
-        )
-        columns = {"steps": nw.lit(1.0, nw.Float64), **flags}
-        log.cache[key] = moments(log, totals(steps, columns, (user, session)), list(columns))[()]
-    found, unit = log.cache[key], "user" if user else "session"
-    if found.units < _FEWEST_UNITS:
-        reason = f"it takes {_FEWEST_UNITS} {unit}s with two items, and there are {found.units}"
-        raise Unmeasurable(reason, too_few=True)
+class Prompted(Tester):
+    """Do more than a tolerated share of clicks follow a link, or the live list?
 
-    share, steps_each = found.mean(via) / found.mean("steps"), found.mean("steps")
-    residual = np.array([{via: 1, "steps": -share}.get(name, 0) for name in found.names])
-    spread = math.sqrt(found.variance(residual) / found.units) / steps_each
-    # A few prompted clicks, or none, say little of how they cluster: count each unit once.
-    if (rarer := min(share, 1 - share) * found.units) < _FEW_EVENTS:
-        spread = max(spread, rare_error(max(rarer, 0), found.units))
-    return Measurement(
-        Estimate(share, spread, found.units, back=lambda share: min(max(share, 0.0), 1.0)),
-        tolerance.value,
-        values=(True, False, False),
-        unit=unit,
-        summary=f"{share:.1%} of the clicks made on an item's page follow {_PANELS[via]}.",
+    It is Table 1 of Chen et al.
+    """
+
+    values = BOOLEAN
+    via: str = required(Kind.WORD, "what prompts the click", choices=tuple(_PANELS))
+    source: Field = required(Kind.LABEL, "where the click came from")
+    session: Field = required(Kind.LABEL, "the visit that the click is part of")
+    item: Field = required(Kind.LABEL, "the item that was clicked")
+    time: Field = required(Kind.TIME, "when the click was made")
+    user: Field | None = USER
+    tolerance: Amount = percentage(1, "the largest harmless share")
+    link_sources: str | None = optional(
+        Kind.WORD, "the sources that mean a link, with commas between"
     )
+    list_sources: str | None = optional(Kind.WORD, "the sources that mean the live list, likewise")
 
+    sources: list[float | str]  # the values that mean `via`
 
-def _flags(log: Log, source: Field, *named: str | None) -> dict[str, nw.Expr]:
-    """1 for a click from a link, and for one from the live list."""
-    links, lists = (words.split(",") if words else [] for words in named)
-    try:
-        labels = log.labels(source)
-        origins = classify(labels, links, lists, "`set link_sources` and `set list_sources`")
-    except KbevalError as cause:
-        (problem,) = cause.problems
-        raise Unmeasurable(f"{problem.message}. {problem.hint}".rstrip(".")) from cause
-    if not any(origins.values()) and "spontaneous" not in map(str.casefold, labels):
-        raise Unmeasurable(f"`{source.label}` calls no click `link`, `list` or `spontaneous`")
+    def indispensable(self) -> list[Field | None]:
+        return [self.session, self.item, self.time]
 
-    def flag(origin: Origin) -> nw.Expr:
-        if chosen := [labels[label] for label, found in origins.items() if found == origin]:
-            return nw.any_horizontal(*chosen, ignore_nulls=True).cast(nw.Float64)
-        return nw.lit(0.0, nw.Float64)
+    def survey(self) -> Mapping[str, Totals]:
+        if not 0 < self.tolerance.value < 1:
+            message = f"a tolerance of {self.tolerance} is not a share"
+            raise error("bad-setting", message, hint="Write it as 1% or 0.01.")
+        return {"sources": metrics.labels(self.source)}
 
-    return {"link": flag(Origin.LINK), "list": flag(Origin.LIST)}
+    def informed(self, surveyed: Answers) -> Mapping[str | None, Self]:
+        links, lists = (w.split(",") if w else [] for w in (self.link_sources, self.list_sources))
+        try:
+            labels = metrics.read_labels(surveyed["sources"], self.source)
+            origins = classify(labels, links, lists, "`set link_sources` and `set list_sources`")
+        except KbevalError as cause:
+            (problem,) = cause.problems
+            raise Unmeasurable(f"{problem.message}. {problem.hint}".rstrip(".")) from cause
+        if not any(origins.values()) and "spontaneous" not in map(str.casefold, labels):
+            reason = f"`{self.source.label}` calls no click `link`, `list` or `spontaneous`"
+            raise Unmeasurable(reason)
+        own = [labels[label] for label in labels if origins[label] == Origin[self.via.upper()]]
+        return {None: self.replaced(sources=own)}
+
+    def needs(self) -> Mapping[str, Need]:
+        # As in `compare`, a session's first click and a repeat of the open item are not steps.
+        item = column(self.item)
+        page = item.previous(self.session, (self.time, self.item, self.source))
+        prompted = number(column(self.source).place(self.sources) > -1)
+        sums = {"prompted": prompted.total(), "steps": ONE.total()}
+        ids = self.user, self.session
+        return {"steps": Totals(moments=sums, unit=ids, where=page.differs(item))}
+
+    def measure(self, got: Answers) -> Measurement:
+        unit, size = "user" if self.user else "session", int(got["steps"].units.sum())
+        if size < FEWEST_CLUSTERS:
+            reason = f"it takes {FEWEST_CLUSTERS} {unit}s with two items, and there are {size}"
+            raise Unmeasurable(reason, too_few=True)
+        units = got["steps"].moments()
+        found = (units["prompted"] / units["steps"]).estimate()
+        share, spread = found.value, found.error
+        if (rarer := min(share, 1 - share) * size) < _FEW_UNITS:
+            spread = max(spread, rare_error(max(rarer, 0), size))
+        return Measurement(
+            Estimate(share, spread, size, back=lambda share: min(max(share, 0.0), 1.0)),
+            self.tolerance.value,
+            values=(True, False, False),
+            unit=unit,
+            summary=f"{share:.1%} of the clicks made on an item's page follow {_PANELS[self.via]}.",
+        )

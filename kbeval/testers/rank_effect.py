@@ -1,53 +1,52 @@
-"""The case study's test of rank: its direction, and what it adds to a tree of the attributes."""
-
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from kbeval.data.log import Field, Log
+from kbeval.data.answers import Answers
+from kbeval.data.field import Field
+from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
-from kbeval.testers.attributes import Attribute, mid_ranks, prepare
-from kbeval.testers.effect import describe, step, trend
-from kbeval.testers.learners import learner
-from kbeval.testers.lift import gain, lift, lift_plot
-from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable
-from kbeval.testers.slope import slope
-from kbeval.testers.splits import first_levels, first_split
-from kbeval.testers.study import Study, study
+from kbeval.stats.arrays import mid_ranks
+from kbeval.stats.estimates import Estimate
+from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
+from kbeval.testers.base.tester import optional, percentage, required
+from kbeval.testers.models.attributes import Attribute, prepare
+from kbeval.testers.models.fitting import SHAPE, OfSample
+from kbeval.testers.models.holdout import Holdout
+from kbeval.testers.models.learners import learner
+from kbeval.testers.models.lift import gain, lift, lift_plot
+from kbeval.testers.models.slope import describe, line, slope, step
+from kbeval.testers.models.splits import first_levels, first_split
 
-# Of the figures that are only reported. They rule nothing out, so they take none of the run's.
-_ALPHA = 0.05
 
+class RankEffect(OfSample):
+    """Do rows nearer the top sell more, and how much does rank add to a tree's lift?"""
 
-def rank_effect(
-    log: Log,
-    *,
-    of: Field,
-    position: Field,
-    beside: Sequence[Field],
-    model: str,
-    margin: Amount,
-    user: Field | None,
-    list_: Field | None,
-) -> Measurement:
-    data = study(log, of, user, list_)
-    height = -data.sample[position]
-    regression = trend(data, position, height)
-    estimate = step(data, position, height)[0] if model == "tree" else regression
-    found = Measurement(
-        estimate,
-        margin.value,
-        unit=data.unit,
-        summary=f"Nearer the top, {describe(data, estimate)}.",
-        details={"model": model, "regression": _figures(regression)},
+    position: Field = required(Kind.POSITION, "where the row was shown, lowest on top")
+    beside: tuple[Field, ...] = optional(
+        Kind.ATTRIBUTES, "the columns of the trees that are reported"
     )
-    with suppress(Unmeasurable):  # a log can be too small for trees and still show a direction
-        found = _with_trees(found, data, position, prepare(data.sample, beside)[0])
-    return found
+    model: str = SHAPE
+    margin: Amount = percentage(10, "the smallest change that matters, as a share of the mean")
+
+    def measure(self, got: Answers) -> Measurement:
+        data, position, model = self.holdout(got), self.position, self.model
+        height = -data.sample[position]
+        regression = line(data, position, height)
+        estimate = step(data, position, height)[0] if model == "tree" else regression
+        found = Measurement(
+            estimate,
+            self.margin.value,
+            unit=data.unit,
+            summary=f"Nearer the top, {describe(data, estimate)}.",
+            details={"model": model, "regression": _figures(regression)},
+        )
+        with suppress(Unmeasurable):  # a log can be too small for trees and still show a direction
+            found = _with_trees(found, data, position, prepare(data.sample, self.beside)[0])
+        return found
 
 
 def _with_trees(
-    found: Measurement, data: Study, position: Field, attributes: list[Attribute]
+    found: Measurement, data: Holdout, position: Field, attributes: list[Attribute]
 ) -> Measurement:
     """The paper's Model 2, without rank, against its Model 3."""
     data.require_halves()
@@ -57,7 +56,7 @@ def _with_trees(
     added = gain(data, before, after)
     chart = first_levels(trees, with_rank, "The tree with rank")
 
-    low, high = added.interval(_ALPHA)
+    low, high = added.interval(REPORTED_ALPHA)
     notes = [
         f"Rank takes a tree's held-out lift from {before.value:.3f} to {after.value:.3f}:"
         f" {added.value:+.3f}, with a 95% interval of {low:+.3f} to {high:+.3f}."
@@ -86,4 +85,4 @@ def _with_trees(
 
 
 def _figures(estimate: Estimate) -> dict[str, object]:
-    return {"estimate": estimate.value, "interval": estimate.interval(_ALPHA)}
+    return {"estimate": estimate.value, "interval": estimate.interval(REPORTED_ALPHA)}

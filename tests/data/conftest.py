@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from kbeval.data.opening import open_log
 from kbeval.data.options import Reading
-from kbeval.model.roles import Kind, Need, Role
+from kbeval.data.planner.accounting import account
+from kbeval.data.planner.planner import Planner
+from kbeval.model.roles import Input, Kind, Role
 from kbeval.rules.arguments import parse_filter, parse_sources
 
 
@@ -11,11 +15,20 @@ class Read:
 
     def __init__(self, data, where=None, reading=None, **roles):
         needs = [self.need(name, text) for name, text in roles.items()]
+        needs = [replace(n, skips=frozenset(o.role for o in needs if o != n)) for n in needs]
         options = Reading(where=where and parse_filter(where), **(reading or {}))
         with open_log(data, needs, options) as log:
-            self.intake = log.intake
-            self.fields = [field for need in needs for field in log.fields(need)]
-            found = log.arrow(log.frame)
+            self.fields = [field for need in needs for field in log.fields[need]]
+            first = {need.kind: log.fields[need][0] for need in reversed(needs)}
+            kept = (Kind.LABEL, Kind.NUMBER, Kind.ATTRIBUTES)
+            required = [
+                log.fields[n][0] for n in needs if n.kind not in kept or n.role.name == "list"
+            ]
+            slot = (required[0], first[Kind.POSITION]) if "list" in roles else None
+            planner = Planner(log)
+            scope = planner.scope(self.fields, required, slot=slot)
+            self.intake = account(log, planner, {"only": scope})
+            found = planner.table(scope, {field.name: field for field in self.fields})
         columns = [found[field.name].to_pylist() for field in self.fields]
         self.rows = sorted(zip(*columns, strict=True), key=_missing_last)
         self.values = [row[0] for row in self.rows]
@@ -26,7 +39,7 @@ class Read:
     @staticmethod
     def need(name, text):
         kind, _, columns = text.partition(" ")
-        return Need(Role(name, parse_sources(name, columns) if columns else ()), Kind[kind])
+        return Input(Role(name, parse_sources(name, columns) if columns else ()), Kind[kind])
 
 
 def _missing_last(row):

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbeval.data.options import Join, Reading
+from kbeval.data.planner import selection
 from kbeval.drafting.drafts import draft
 from kbeval.model.expressions import Column
 from kbeval.rules.loading import parse_rules
-from kbeval.testers import selection
-from kbeval.testers.catalogue import Catalogue
+from kbeval.testers.base.catalogue import Catalogue
 
 LISTS, LENGTH = 400, 8
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbeval.judging.sharing import share
-from kbeval.testers.measurement import Estimate, Measurement, Unmeasurable
+from kbeval.testers.base.measurement import Estimate, Measurement, Unmeasurable
 
 MEASURED = Measurement(Estimate(0, 1, 100), 1)
 GUARD = Measurement(Estimate(0, 1, 100), 0, alpha=0.001)

@@ -20,7 +20,7 @@ _PARAMETERS = {
 
 @pytest.fixture(scope="session")
 def testers():
-    return {"level": TesterSpec("level", "", DIRECTION, _PARAMETERS, "nowhere:level")}
+    return {"level": TesterSpec("level", "", DIRECTION, _PARAMETERS, None)}
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from kbeval.model.formulas import BOOLEAN, And, Not, Or, Scenario, Statement
 from kbeval.model.quoting import quote, spell
 from kbeval.rules.loading import load_rules, parse_rules, shipped
 from kbeval.rules.mistakes import FORMS
-from kbeval.testers.catalogue import Catalogue
+from kbeval.testers.base.catalogue import Catalogue
 
 SHOP = """\
 scenarios good "Appealing items come first", bad

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 import statsmodels.formula.api as smf
 
-from kbeval.testers.measurement import Unmeasurable
+from kbeval.testers.base.measurement import Unmeasurable
 from tests.testers.fitting import measure, values
 
 MODELS = ["regression", "tree"]

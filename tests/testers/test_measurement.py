@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.weightstats import DescrStatsW
 
-from kbeval.testers.measurement import CrossCheck, Doubt, Estimate, Measurement
+from kbeval.testers.base.measurement import CrossCheck, Doubt, Estimate, Measurement
 
 
 def values(value, error, **options):

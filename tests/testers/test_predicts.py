@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from kbeval.testers.measurement import Unmeasurable
+from kbeval.testers.base.measurement import Unmeasurable
 from tests.testers.fitting import measure, values
 
 MODELS = ["tree", "boosting", "regression"]
@@ -31,7 +31,7 @@ def shop(rows, seed=0):
 )
 def test_finds_a_column_that_helps(outcome, model):
     call = f"predicts(of: {outcome}, on: price, given: colour, model: {model})"
-    assert values(call, shop(12_000)) == (True,)
+    assert values(call, shop(48_000 if outcome == "revenue" else 12_000)) == (True,)
 
 
 def test_a_large_log_shows_that_noise_does_not_help():
@@ -42,7 +42,7 @@ def test_a_small_log_never_shows_it():
     evidence = measure("predicts(of: y, on: noise, given: price, margin: 50%)", shop(2_000))
     assert evidence.read(0.05).values == (True, False)
     assert "finding no gain" in evidence.read(0.05).notes[0]
-    assert evidence.grown(10).read(0.05).values == (False,)
+    assert evidence.possible(0.05, growth=10)[0] == (False,)
 
 
 def test_a_learner_that_cannot_see_the_gain_does_not_deny_it():

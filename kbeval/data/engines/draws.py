@@ -14,17 +14,26 @@ _MISSING = -0x61C8864680B583EB
 _BATCH = 40  # terms to a bracket, since engines limit an expression's depth
 
 
-def with_draw(engine: Engine, frame: Frame, columns: Sequence[str], seed: int, name: str) -> Frame:
+def with_draw(
+    engine: Engine,
+    frame: Frame,
+    columns: Sequence[str],
+    seed: int,
+    name: str,
+    unordered: Sequence[str] = (),
+) -> Frame:
+    """Adds a number in [0, 1), shared by the rows that agree on the columns.
+
+    The order of the `unordered` ones makes no difference, so rows that permute them share it too.
+    """
     stored = engine.stored(frame)
     kept = {column: column for column in stored if column != name}
-    keys = {
-        f"_key{index}": f"coalesce({_integer(engine, column, stored[column])}, {_MISSING})"
-        for index, column in enumerate(columns)
-    }
+    keys = _keys(engine, frame, [*columns, *unordered])
     # The columns are summed with odd weights, and the sum is mixed.
+    places = [*range(len(columns)), *[len(columns)] * len(unordered)]
     terms = [
-        f"(({_halved(key)} * {Random(index).getrandbits(31) | 1 if index else 1}) & {_MASK})"
-        for index, key in enumerate(keys)
+        f"(({_halved(key)} * {Random(place).getrandbits(31) | 1 if place else 1}) & {_MASK})"
+        for place, key in zip(places, keys, strict=True)
     ]
     sums = (f"({' + '.join(terms[at : at + _BATCH])})" for at in range(0, len(terms), _BATCH))
     start = f"CAST({Random(str(seed)).getrandbits(32)} AS BIGINT)"
@@ -35,6 +44,22 @@ def with_draw(engine: Engine, frame: Frame, columns: Sequence[str], seed: int, n
         mixed = engine.xor("_state", f"(_state >> {shift})")
         steps = engine.select(steps, {**kept, "_state": f"({mixed} * {multiplier}) & {_MASK}"})
     return engine.select(steps, {**kept, name: f"CAST(_state AS DOUBLE) / {_MASK + 1}"})
+
+
+def by_content(engine: Engine, frame: Frame, columns: Sequence[str]) -> list[str]:
+    """The columns in an order that their values decide, not their names or places."""
+    keys = _keys(engine, frame, columns)
+    sums = {key: f"CAST(sum({_halved(key)}) AS BIGINT)" for key in keys}
+    digests = engine.row(engine.select(engine.select(frame, keys), sums)).values()
+    return sorted(columns, key=dict(zip(columns, digests, strict=True)).__getitem__)
+
+
+def _keys(engine: Engine, frame: Frame, columns: Sequence[str]) -> dict[str, str]:
+    stored = engine.stored(frame)
+    return {
+        f"_key{index}": f"coalesce({_integer(engine, column, stored[column])}, {_MISSING})"
+        for index, column in enumerate(columns)
+    }
 
 
 def _halved(key: str) -> str:

@@ -110,6 +110,9 @@ class Duck(Engine):
     def to_micros(self, time: str) -> str:
         return f"epoch_us({time})"
 
+    def pick(self, numbers: Sequence[float], index: str) -> str:
+        return f"[{', '.join(f'{number:.17e}' for number in numbers)}][{index} + 1]"
+
     def xor(self, left: str, right: str) -> str:
         return f"xor({left}, {right})"
 

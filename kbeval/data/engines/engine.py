@@ -67,6 +67,10 @@ class Engine(ABC):
     def to_micros(self, time: str) -> str: ...
 
     @abstractmethod
+    def pick(self, numbers: Sequence[float], index: str) -> str:
+        """The number at this index, counting from 0."""
+
+    @abstractmethod
     def xor(self, left: str, right: str) -> str: ...
 
     @abstractmethod

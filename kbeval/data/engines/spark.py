@@ -101,6 +101,9 @@ class Spark(Engine):
     def to_micros(self, time: str) -> str:
         return f"unix_micros(CAST({time} AS TIMESTAMP_LTZ))"
 
+    def pick(self, numbers: Sequence[float], index: str) -> str:
+        return f"array({', '.join(f'{number:.17e}' for number in numbers)})[{index}]"
+
     def xor(self, left: str, right: str) -> str:
         return f"({left} ^ {right})"
 

@@ -1,1 +1,1 @@
-"""Comparisons between arms and periods, and the checks of their assumptions."""
+"""What the testers of arms and periods share."""

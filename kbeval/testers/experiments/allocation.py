@@ -1,18 +1,20 @@
 """Second readings of a randomised test whose log does not hold like with like."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import narwhals as nw
 import numpy as np
 
-from kbeval.data.log import Field
-from kbeval.testers.experiments.cells import Cell, Level, estimate
+from kbeval.data.field import Field
+from kbeval.data.needs import Totals
+from kbeval.data.terms import ONE, column, number
+from kbeval.stats.estimates import Estimate
+from kbeval.stats.moments import Level
+from kbeval.testers.base.measurement import CrossCheck
+from kbeval.testers.experiments.cells import Cell, estimate
 from kbeval.testers.experiments.study import Study
-from kbeval.testers.experiments.tally import AFTER, census
-from kbeval.testers.inference import Vector, number
-from kbeval.testers.measurement import CrossCheck, Estimate
+from kbeval.testers.experiments.tally import AFTER, Layout, count_units
 
 # Arms that are clearly short of two to one may have been planned as equal.
 _NEARLY_EVEN = 1.9
@@ -32,9 +34,9 @@ def absentees(study: Study, arms: Sequence[str | None]) -> Iterator[CrossCheck]:
     cells = [study.cell(arm, AFTER) for arm in arms]
     sizes = [cell.units for cell in cells]
     all_active = all(cell.group.counts["events" + AFTER] == cell.units for cell in cells)
-    is_filtered = study.layout.unit and study.log.rows < study.log.intake.rows_used
+    is_filtered = study.layout.unit and study.got.census.filtered
     uneven = max(sizes) - min(sizes) > _BEYOND_CHANCE * math.sqrt(sum(sizes))
-    partial = all_active or (is_filtered and not study.log.whole)
+    partial = all_active or (is_filtered and study.got.whole is None)
     if partial and uneven and max(sizes) < _NEARLY_EVEN * min(sizes):
         reason = (
             f"One arm has more {study.noun}s. If the split was even and those with no activity "
@@ -45,11 +47,13 @@ def absentees(study: Study, arms: Sequence[str | None]) -> Iterator[CrossCheck]:
 
 def idle_here(study: Study, arms: Sequence[str | None]) -> Iterator[CrossCheck]:
     """One week of a log lacks the units that stayed away, which the change may have decided."""
-    layout, whole = study.layout, study.log.whole
-    if not (whole and layout.unit and layout.between and _compares_totals(study)):
+    layout, whole = study.layout, study.got.whole
+    if not (whole and layout.unit and layout.arms and _compares_totals(study)):
         return
-    everyone, names = census(whole, layout.between, layout.unit), [*whole.labels(layout.between)]
-    control, treated = (everyone[(names.index(str(arm)),) * 2] for arm in arms)
+    everyone = count_units(layout, whole["units"])
+    control, treated = (everyone.get((layout.arms.place_of(arm),) * 2, 0) for arm in arms)
+    if not (control and treated):
+        return
     cells = [study.cell(arm, AFTER) for arm in arms]
     here, share = cells[0].units + cells[1].units, control / (control + treated)
     if abs(cells[0].units - share * here) > _SUSPECT * math.sqrt(here * share * (1 - share)):
@@ -75,21 +79,21 @@ def _totals(cells: Sequence[Cell], ratio: float) -> Estimate:
     return replace(totals, error=math.sqrt(totals.error**2 + chance))
 
 
-def ramp(
-    study: Study, arms: Sequence[str | None], time: Field, found: Estimate
-) -> Iterator[CrossCheck]:
+def ramp(study: Study, found: Estimate) -> Iterator[CrossCheck]:
     """Where the split changed on the way, one arm holds more of the later days."""
-    if study.layout.crossed or study.layout.after:
-        return
-    days = _by_first_day(study, arms, time)
+    days = study.got["entries"]
     units, tops, bottoms = (np.array([days[f"{name}{i}"] for i in (0, 1)]) for name in "ntb")
     if not units.sum(axis=1).all():
         return
     pairs = units.prod(axis=0) / np.maximum(units.sum(axis=0), 1)
     overlap = float(pairs.sum() * units.sum() / units.sum(axis=1).prod())
     by_chance = (len(pairs) + _BEYOND_CHANCE * math.sqrt(2 * len(pairs))) / units.sum()
-    everyone = sum(group.moments.units for group in study.tally.groups.values())
-    least = _LEAST_AMONG_EVENTS if study.layout.unit and study.log.rows > everyone else _LEAST_RAMP
+    everyone = sum(group.moments.units for group in study.groups.values())
+    least = (
+        _LEAST_AMONG_EVENTS
+        if study.layout.unit and study.got.census.rows > everyone
+        else _LEAST_RAMP
+    )
     if 1 - overlap < max(least, by_chance):
         return
     reason = (
@@ -106,27 +110,14 @@ def ramp(
     yield CrossCheck(replace(found, value=value, error=error), reason)
 
 
-def _by_first_day(study: Study, arms: Sequence[str | None], time: Field) -> Mapping[str, Vector]:
+def by_first_day(layout: Layout, time: Field) -> Totals:
     """For each day, the units first seen then (n), their outcome (t) and its divisor (b)."""
-    layout, log = study.layout, study.log
-    assert layout.between
-    control, treated = (log.labels(layout.between)[str(arm)] for arm in arms)
-    rows = log.frame.filter(control | treated).with_columns(
-        day=time.col.dt.truncate("1d"),
-        treated=number(treated),
-        t=number(layout.of),
-        b=number(layout.per),
-    )
-    if layout.unit:
-        firsts = nw.col("day", "treated").min()
-        units = rows.drop_nulls(layout.unit.name).group_by(layout.unit.name)
-        rows = units.agg(firsts, nw.col("t", "b").sum())
-    parts = {
-        "n": nw.col("b") if study.by_trial else number(None),
-        "t": nw.col("t"),
-        "b": nw.col("b") if layout.per else number(None),
-    }
-    inside = (1 - nw.col("treated"), nw.col("treated"))
-    sums = {f"{name}{i}": part * inside[i] for name, part in parts.items() for i in (0, 1)}
-    days = rows.drop_nulls("day").with_columns(**sums).group_by("day").agg(nw.col(*sums).sum())
-    return log.collect(days.sort("day"))
+    assert layout.arms
+    control, treated = map(layout.arms.holds, layout.arms.pair)
+    bottom = number(layout.per).total() if layout.per else ONE
+    parts = {"n": bottom if layout.by_trial else ONE, "t": number(layout.of).total(), "b": bottom}
+    arm = number(treated).lowest()
+    sums = {f"{name}{i}": part.only(arm.equals(i)) for name, part in parts.items() for i in (0, 1)}
+    day = column(time).floor_to("day")
+    where = (control | treated) & day.known()
+    return Totals(sums, unit=(layout.unit,), by={"day": day.lowest()}, where=where)

@@ -3,18 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from kbeval.model.text import count
-from kbeval.testers.experiments.quantities import Quantity
+from kbeval.stats.arrays import NOISE
+from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
+from kbeval.stats.moments import Level, Quantity, contrast_of
+from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.experiments.tally import BOTTOM, PRESENT, ROWS, TOP, Group
-from kbeval.testers.inference import FEWEST_EVENTS, NOISE
-from kbeval.testers.measurement import Estimate, Unmeasurable
-
-
-class Level(NamedTuple):
-    mean: Quantity
-    units: int  # how many it averages over
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +32,7 @@ class Cell:
         """The mean over all units of one of their sums. One that was not needed is 1."""
         moments = self.group.moments
         known = name + self.slot in moments.names
-        return Quantity.mean(moments, name + self.slot) if known else Quantity(1.0)
+        return moments[name + self.slot] if known else Quantity(1.0)
 
     def ratio(self) -> Level:
         if self.sum(BOTTOM).value <= 0:
@@ -72,25 +67,7 @@ def require_enough(cells: Sequence[Cell], noun: str) -> None:
 
 
 def estimate(effect: Quantity, levels: Sequence[Level]) -> Estimate:
-    """The effect with the larger of Welch's error and the pooled one.
-
-    A small arm that missed the rare large values has both a low mean and a low spread, which
-    Welch's error takes for a loss. The pooled error borrows the spread of the large arm.
-    """
-    raw, welch = [], []
-    for mean, units in levels:
-        of = max(group.units for group in mean.slopes)
-        raw.append(mean.variance)
-        welch.append(mean.variance * (of - 1) / of * units / (units - 1))
-    sizes = [level.units for level in levels]
-    size = max(abs(level.mean.value) for level in levels)
-    if not effect.variance or math.sqrt(sum(raw)) <= NOISE / 1000 * size:
+    found = contrast_of(effect, levels)
+    if found is None:
         raise Unmeasurable("the outcome does not vary, so its error cannot be estimated")
-    parts = list(zip(welch, sizes, strict=True))
-    spread = sum(variance * n * (n - 1) for variance, n in parts) / (sum(sizes) - len(sizes))
-    pooled = spread * sum(1 / n for n in sizes)
-    # As a factor, it leaves the effect the benefit of units that appear in both periods.
-    variance = effect.variance * max(sum(welch), pooled) / sum(raw)
-    units = min(sum(sizes), sum(group.units for group in effect.slopes))
-    df = sum(welch) ** 2 / sum(variance**2 / (n - 1) for variance, n in parts)
-    return Estimate(effect.value, math.sqrt(variance), units, min(df, units - len(effect.slopes)))
+    return found

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kbeval.data.log import Field
-from kbeval.testers.experiments.cells import Cell, Level, estimate, require_enough
-from kbeval.testers.experiments.quantities import Quantity
-from kbeval.testers.experiments.study import Study
-from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, KNOWN, ROWS, tally
+from kbeval.model.specs import Amount
+from kbeval.stats.estimates import Estimate
+from kbeval.stats.moments import Level, Quantity, adjusted
+from kbeval.testers.base.measurement import CrossCheck, Unmeasurable
+from kbeval.testers.base.metrics import margin_of
+from kbeval.testers.experiments.cells import Cell, estimate, require_enough
+from kbeval.testers.experiments.study import Study, read_study
+from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, KNOWN, ROWS
 from kbeval.testers.experiments.timeline import length_ratio, rows_are_periods
-from kbeval.testers.measurement import CrossCheck, Estimate, Unmeasurable
 
 # An arm and a period. Two are the reference and what is compared with it; four are the control
 # before and after, then the treatment before and after.
@@ -38,13 +40,21 @@ class Contrast:
         """The mean that a relative margin is a share of."""
         return self.means[len(self.means) // 2 - 1]
 
+    def margin(self, margin: Amount) -> float:
+        if margin.percent and not self.reference:
+            raise Unmeasurable(
+                f"the mean to compare with is 0, so a margin of {margin} means nothing; "
+                "set `margin` to a plain number"
+            )
+        return margin_of(margin, self.reference)
 
-def contrast(study: Study, places: Places, time: Field | None = None) -> Contrast:
-    found = _contrast(study, places, time)
+
+def contrast(study: Study, places: Places) -> Contrast:
+    found = _contrast(study, places)
     checks = list(found.cross_checks)
-    for other, reason in _other_studies(study, places, time):
+    for other, reason in _other_studies(study, places):
         with suppress(Unmeasurable):
-            checks.append(CrossCheck(_contrast(other, places, time).estimate, reason))
+            checks.append(CrossCheck(_contrast(other, places).estimate, reason))
     notes = (*study.notes(*(arm for arm, _ in places)), *found.notes)
     return replace(found, cross_checks=tuple(checks), notes=notes)
 
@@ -52,15 +62,15 @@ def contrast(study: Study, places: Places, time: Field | None = None) -> Contras
 def adjusters(cells: Sequence[Cell]) -> list[Quantity]:
     """Each arm's mean baseline about the common one, which also stands in for a missing one."""
     groups = [cell.group.moments for cell in cells]
-    known = sum(group.mean(KNOWN) * group.units for group in groups)
-    centre = sum(group.mean(BASELINE) * group.units for group in groups) / (known or 1)
-    return [Quantity.mean(g, BASELINE) - Quantity.mean(g, KNOWN) * centre for g in groups]
+    known = sum(group[KNOWN].value * group.units for group in groups)
+    centre = sum(group[BASELINE].value * group.units for group in groups) / (known or 1)
+    return [g[BASELINE] - g[KNOWN] * centre for g in groups]
 
 
-def _contrast(study: Study, places: Places, time: Field | None) -> Contrast:
+def _contrast(study: Study, places: Places) -> Contrast:
     cells = [study.cell(*place) for place in places]
     require_enough(cells, study.noun)
-    read, per, others, notes = _readings(study, cells, time)
+    read, per, others, notes = _readings(study, cells)
     levels = [read(cell) for cell in cells]
     means = tuple(level.mean.value for level in levels)
     if study.layout.baseline and {period for _, period in places} == {AFTER}:
@@ -93,12 +103,12 @@ def _relative_scale(levels: Sequence[Level]) -> Iterator[CrossCheck]:
 
 
 def _readings(
-    study: Study, cells: Sequence[Cell], time: Field | None
+    study: Study, cells: Sequence[Cell]
 ) -> tuple[Reading, str, list[tuple[Reading, str]], list[str]]:
     """How to read a cell and what that is per; other fair readings with their reasons; notes."""
     layout, noun = study.layout, study.noun
     if layout.per:
-        return Cell.ratio, "trial" if study.by_trial else layout.per.label, [], []
+        return Cell.ratio, "trial" if layout.by_trial else layout.per.label, [], []
     if layout.crossed or not layout.unit:
         return Cell.per_row, "row", [], []
     if not layout.after:
@@ -120,7 +130,7 @@ def _readings(
         return Cell.per_present_unit, noun, [*others], []
     if BEFORE not in periods:
         return Cell.per_unit, noun, [], []
-    if time and (stretch := length_ratio(study.log, time, layout.after)):
+    if "times" in study.got and (stretch := length_ratio(study.got["times"])):
         note = f"Totals from before are multiplied by {stretch:.3g}, for the periods' lengths."
         return _stretched(stretch), noun, [], [note] if f"{stretch:.3g}" != "1" else []
     if len(cells) == 4:  # the control's own growth already allows for the periods' lengths
@@ -135,7 +145,7 @@ def _readings(
 def _gaps_are_unknown(study: Study, cells: Sequence[Cell]) -> bool:
     """Whether the rows that were dropped for an unknown outcome account for all that are absent."""
     assert study.layout.of
-    dropped = study.log.intake.left_out.get(f"missing {study.layout.of.label}", 0)
+    dropped = study.got.census.left_out.get(f"missing {study.layout.of.label}", 0)
     return sum(cell.group.moments.units - cell.units for cell in cells) <= dropped
 
 
@@ -158,25 +168,22 @@ def _scaled_rows(rows: float) -> Reading:
 
 def _adjusted(cells: Sequence[Cell], levels: list[Level], label: str) -> tuple[list[Level], str]:
     """Takes out what the baseline predicts, with one slope for both arms (CUPED)."""
-    parts = list(zip(levels, adjusters(cells), strict=True))
-    spread = sum(base.variance * n * (n - 1) for (_, n), base in parts)
-    if not spread or sum(level.units for level in levels) < _FEWEST_TO_ADJUST:
+    found = adjusted(levels, adjusters(cells))
+    if not found or sum(level.units for level in levels) < _FEWEST_TO_ADJUST:
         return levels, f"The baseline {label} is not used: it varies among too few units."
-    slope = sum(mean.covariance(base) * n * (n - 1) for (mean, n), base in parts) / spread
-    adjusted = [Level(mean - base * slope, n) for (mean, n), base in parts]
-    left = _effect(adjusted).variance / (_effect(levels).variance or 1)
-    return adjusted, f"The baseline {label} removed {max(0, 1 - left):.0%} of the variance."
+    left = _effect(found).variance / (_effect(levels).variance or 1)
+    return found, f"The baseline {label} removed {max(0, 1 - left):.0%} of the variance."
 
 
-def _other_studies(study: Study, places: Places, time: Field | None) -> Iterator[tuple[Study, str]]:
+def _other_studies(study: Study, places: Places) -> Iterator[tuple[Study, str]]:
     arms = list(dict.fromkeys(arm for arm, _ in places))
     for arm in filter(study.mixed, arms):
         reason = (
             f"The {study.noun}s seen in several arms would change the answer if counted in one."
         )
-        yield replace(study, mixed_join=arm), reason
-    if study.by_trial:
-        rows = replace(study, tally=tally(study.log, study.layout), by_trial=False)
+        yield study._replace(mixed_join=arm), reason
+    if study.layout.by_trial:
+        rows = read_study(study.layout._replace(by_trial=False), study.got)
         many = min(rows.cell(*place).units for place in places) >= _FEWEST_ROWS
-        if many and not (time and rows_are_periods(study.log, time, len(study.arms))):
+        if many and not rows_are_periods(study.layout, study.got):
             yield rows, "Rows differ more than independent trials would, which widens the interval."

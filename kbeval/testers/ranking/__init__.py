@@ -1,1 +1,1 @@
-"""The testers behind `ranking`, and the model of shown lists that they share."""
+"""The model of served lists that the testers of `ranking` share."""

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from kbeval.testers.measurement import CrossCheck, Estimate
-from kbeval.testers.ranking.choice import Fit
-from kbeval.testers.ranking.columns import Columns
+from kbeval.stats.arrays import Codes, Floats
+from kbeval.stats.estimates import Estimate
+from kbeval.stats.poisson import Fit
+from kbeval.testers.base.measurement import CrossCheck
+from kbeval.testers.ranking.features import Features
 from kbeval.testers.ranking.fitted import fitted_slope, regress
 from kbeval.testers.ranking.lists import Lists
 from kbeval.testers.ranking.scores import LEAST_RELIABILITY, Scores
-from kbeval.testers.sampling import Codes, Floats
 
 _SELECTED = (
     "Rows that were not taken give another slope, as they do when lists without an outcome are "
@@ -29,20 +30,21 @@ _SPREAD = (
 
 
 def cross_checks(
-    estimate: Estimate, found: Fit, lists: Lists, scores: Scores, columns: Columns
+    estimate: Estimate, found: Fit, lists: Lists, scores: Scores, features: Features
 ) -> Iterator[CrossCheck]:
-    beside, units = lists.beside_event, estimate.units
-    unselected = fitted_slope(found, lists.take(beside), scores.both[beside], units)
+    beside, units, cluster = lists.beside_event, estimate.units, lists.compared.cluster
+    unselected = fitted_slope(found, cluster, lists.take(beside), scores.both[beside], units)
     yield CrossCheck(unselected, _SELECTED)
     yield CrossCheck(_without_noise(estimate, scores.reliability), _UNLEARNED)
     if not scores.order.shape[1]:
         return
-    if columns.settled and columns.item is not None:
-        for other in _by_order_alone(lists, scores.order, columns.item, units):
+    if features.settled and features.item is not None:
+        for other in _by_order_alone(lists, scores.order, features.item, units):
             yield CrossCheck(other, _SETTLED)
     if not lists.pooled:
         evened = _evened(lists, scores.both)
-        yield CrossCheck(fitted_slope(regress(lists, evened), lists, evened, units), _SPREAD)
+        other = fitted_slope(regress(lists, evened), cluster, lists, evened, units)
+        yield CrossCheck(other, _SPREAD)
 
 
 def _evened(lists: Lists, scores: Floats) -> Floats:
@@ -61,10 +63,10 @@ def _by_order_alone(lists: Lists, order: Floats, items: Codes, units: int) -> li
     """
     found = regress(lists, order)
     placing = lists.placings(items)
-    rows = replace(found.lists, cluster=placing if lists.pooled else placing[lists.in_event_list])
+    fitted = placing if lists.pooled else placing[lists.in_event_list]
     return [
-        fitted_slope(found, lists, order, units),
-        fitted_slope(replace(found, lists=rows), replace(lists, cluster=placing), order, units),
+        fitted_slope(found, lists.compared.cluster, lists, order, units),
+        fitted_slope(found, fitted, replace(lists, cluster=placing), order, units),
     ]
 
 

@@ -4,24 +4,23 @@ import numpy as np
 
 from kbeval.model.charts import Series
 from kbeval.model.text import figure
-from kbeval.testers.ranking.choice import attention, fit
-from kbeval.testers.ranking.lists import Lists, dense
-from kbeval.testers.sampling import Floats
-
-_Z = 1.96
-_FEWEST_EVENTS = 3  # in a band, for it to be drawn
+from kbeval.stats import poisson
+from kbeval.stats.arrays import Floats, dense
+from kbeval.testers.base.sharing import shared
+from kbeval.testers.ranking.lists import Lists, attention
 
 
+@shared
 def outcome_curve(lists: Lists, name: str) -> Series:
     """Each slot's outcome rate over the top slot's, within lists, with rough 95% limits."""
     rows = lists.compared
     band = dense(rows.band)
-    found = fit(rows, (), band) if rows.stratum.any() else attention(rows)
+    found = poisson.fit(rows.counts, (), band) if rows.stratum.any() else attention(rows)
     covariance = np.linalg.inv(found.information)
     error = np.sqrt(np.maximum(np.diag(covariance) + covariance[0, 0] - 2 * covariance[0], 0))
     effect = found.coefficients - found.coefficients[0]
-    drawn = np.bincount(band, rows.outcome > 0) >= _FEWEST_EVENTS
-    low, mid, high = (np.exp(effect + z * error)[drawn].tolist() for z in (-_Z, 0, _Z))
+    drawn = np.bincount(band, rows.outcome) > 0
+    low, mid, high = (np.exp(effect + z * error)[drawn].tolist() for z in (-1.96, 0, 1.96))
     return Series(name, tuple(_slots(rows)[drawn].tolist()), tuple(mid), tuple(low), tuple(high))
 
 

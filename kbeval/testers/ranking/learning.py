@@ -12,19 +12,19 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import NDArray
 
-from kbeval.testers.ranking.choice import attention, expect
-from kbeval.testers.ranking.columns import Column, Columns
-from kbeval.testers.ranking.lists import Lists
-from kbeval.testers.sampling import Codes, Floats
+from kbeval.stats.arrays import Codes, Floats
+from kbeval.stats.regression import least_squares
+from kbeval.stats.shrinkage import table_step, table_strength
+from kbeval.testers.ranking.features import Feature, Features
+from kbeval.testers.ranking.lists import Lists, attention
 
 _RIDGE = 1.0  # a prior of about ±1 for an attribute's whole range
 _ENOUGH_ALONE, _ENOUGH_AS_PAIR = 3.0, 5.0  # standard deviations above noise
-_MOST_PAIRS = 8
-_SCREENED_CELLS = 20_000_000  # rows times pairs
-_MOST_SCREENED = 400  # pairs
-_SWEEPS = 2
+# What the search for pairs may cost: rows times pairs, pairs looked at, and pairs used.
+_MOST_CELLS, _MOST_TRIED, _MOST_PAIRS = 20_000_000, 400, 8
+_SWEEPS = 2  # the scores are only inputs to a later fit, so they need not converge
 
-Pair = tuple[Column, Column]
+Pair = tuple[Feature, Feature]
 Table = Callable[[Codes], Codes]  # rows of the sample -> their entries in the table
 
 
@@ -56,11 +56,11 @@ class Appeal(Target):
         self._attention = attention(self.lists).score
 
     def errors(self, score: Floats) -> tuple[Floats, Floats]:
-        expected = expect(self.lists, self._attention + score)
-        return self.lists.weight * self.lists.outcome - expected, expected
+        expected = self.lists.counts.expect(self._attention + score)
+        return self.lists.counts.taken - expected, expected
 
 
-def learn(target: Target, columns: Columns, rows: Codes) -> Floats:
+def learn(target: Target, features: Features, rows: Codes) -> Floats:
     """The linear part and the tables' part of the score, one line each, for these sample rows."""
     score, learned = np.zeros(len(target.lists)), np.zeros((2, len(rows)))
 
@@ -69,17 +69,21 @@ def learn(target: Target, columns: Columns, rows: Codes) -> Floats:
         for table, values in zip(chosen, _backfit(target, chosen, score), strict=True):
             learned[1] += values[np.minimum(table(rows), len(values) - 1)]
 
-    items = [] if columns.item is None else [columns.item]
-    if isinstance(target, Height) and columns.settled:
+    items = [] if features.item is None else [features.item]
+    if isinstance(target, Height) and features.settled:
         # An attribute such as past click-through rate mixes an item's usual position with its
         # appeal. Letting the item explain position first keeps that appeal out of this score.
         add(_single_tables(target, items, score))
         items = []
-    ranks = [column.rank for column in columns.varying if column.rank is not None]
+    ranks = [f.rank for f in features.varying if f.rank is not None]
     for slope, rank in zip(_linear(target, ranks, score), ranks, strict=True):
         learned[0] += slope * rank[rows]
-    add(_single_tables(target, [column.fine for column in columns.varying] + items, score))
-    add(_pair_tables(target, columns, score))
+    add(
+        _single_tables(
+            target, [codes for f in features.varying for codes in f.tables] + items, score
+        )
+    )
+    add(_pair_tables(target, features, score))
     return learned
 
 
@@ -91,39 +95,38 @@ def _linear(target: Target, ranks: list[NDArray[np.float32]], score: Floats) -> 
     design = target.lists.centred(np.array([rank[target.lists.row] for rank in ranks], float).T)
     for _ in range(_SWEEPS):
         gradient, curvature = target.errors(score)
-        information = design.T @ (design * curvature[:, None]) + _RIDGE * np.eye(len(ranks))
-        step = np.linalg.solve(information, design.T @ gradient - _RIDGE * slopes)
+        working = design @ slopes + gradient / np.maximum(curvature, 1e-300)
+        step = least_squares(design, working, curvature, _RIDGE) - slopes
         slopes += step
         score += design @ step
     return slopes
 
 
-def _single_tables(target: Target, columns: list[Codes], score: Floats) -> Iterator[Table]:
+def _single_tables(target: Target, tables: list[Codes], score: Floats) -> Iterator[Table]:
     gradient, curvature = target.errors(score)
-    for codes in columns:
-        if _strength(codes[target.lists.row], gradient, curvature) > _ENOUGH_ALONE:
+    for codes in tables:
+        if table_strength(codes[target.lists.row], gradient, curvature) > _ENOUGH_ALONE:
             yield codes.__getitem__
 
 
-def _pair_tables(target: Target, columns: Columns, score: Floats) -> Iterator[Table]:
-    pairs = [*product(columns.varying, columns.steady), *combinations(columns.varying, 2)]
-    screened = slice(_SCREENED_CELLS // min(max(len(pairs), 1), _MOST_SCREENED))
-    gradient, curvature = (values[screened] for values in target.errors(score))
-    rows = target.lists.row[screened]
-    codes = {c.label: c.coarse[rows].astype(np.intp) for c in columns.varying + columns.steady}
-    if len(pairs) > _MOST_SCREENED:
+def _pair_tables(target: Target, features: Features, score: Floats) -> Iterator[Table]:
+    pairs = [*product(features.varying, features.steady), *combinations(features.varying, 2)]
+    first = slice(_MOST_CELLS // min(max(len(pairs), 1), _MOST_TRIED))
+    gradient, curvature = (values[first] for values in target.errors(score))
+    rows = target.lists.row[first]
+    codes = {c: c.coarse[rows].astype(np.intp) for c in features.varying + features.steady}
+    if len(pairs) > _MOST_TRIED:
         pairs = _shortlist(pairs, codes, gradient)
-    widths = {label: values.max() + 1 for label, values in codes.items()}
+    widths = {feature: values.max() + 1 for feature, values in codes.items()}
     strengths = [
-        _strength(codes[a.label] * widths[b.label] + codes[b.label], gradient, curvature)
-        for a, b in pairs
+        table_strength(codes[a] * widths[b] + codes[b], gradient, curvature) for a, b in pairs
     ]
     for index in np.argsort(np.negative(strengths), kind="stable")[:_MOST_PAIRS]:
         if strengths[index] > _ENOUGH_AS_PAIR:
             yield _crossed(*pairs[index])
 
 
-def _shortlist(pairs: list[Pair], codes: Mapping[str, Codes], gradient: Floats) -> list[Pair]:
+def _shortlist(pairs: list[Pair], codes: Mapping[Feature, Codes], gradient: Floats) -> list[Pair]:
     """The pairs whose product follows the errors most, which one matrix product finds.
 
     Categories have no order to multiply by, so pairs of them go first, up to half the list.
@@ -132,29 +135,16 @@ def _shortlist(pairs: list[Pair], codes: Mapping[str, Codes], gradient: Floats) 
     values -= values.mean(axis=1, keepdims=True)
     values /= np.maximum(values.std(axis=1, keepdims=True), 1e-6)
     follows = abs((values * gradient.astype(np.float32)) @ values.T)
-    place = {label: index for index, label in enumerate(codes)}
-    pairs = sorted(pairs, key=lambda pair: -follows[place[pair[0].label], place[pair[1].label]])
+    place = {feature: index for index, feature in enumerate(codes)}
+    pairs = sorted(pairs, key=lambda pair: -follows[place[pair[0]], place[pair[1]]])
     unordered = sorted(pairs, key=lambda pair: pair[0].ordered + pair[1].ordered)
-    chosen = [*unordered[: _MOST_SCREENED // 2], *pairs[: _MOST_SCREENED // 2]]
-    return list({(a.label, b.label): (a, b) for a, b in chosen}.values())
+    chosen = [*unordered[: _MOST_TRIED // 2], *pairs[: _MOST_TRIED // 2]]
+    return list(dict.fromkeys(chosen))
 
 
-def _crossed(first: Column, second: Column) -> Table:
+def _crossed(first: Feature, second: Feature) -> Table:
     width = int(second.coarse.max()) + 1
     return lambda rows: first.coarse[rows].astype(np.intp) * width + second.coarse[rows]
-
-
-def _strength(entries: Codes, gradient: Floats, curvature: Floats) -> float:
-    """How far the entries' summed errors exceed noise, in standard deviations.
-
-    The statistic is the sum of products of different rows' errors within an entry, so it is
-    zero on average however few rows an entry has.
-    """
-    sums, squares = np.bincount(entries, gradient), np.bincount(entries, gradient**2)
-    mass = np.bincount(entries, curvature)
-    weight = 1 / (mass + mass.sum() / np.count_nonzero(mass))
-    spread = 2 * ((weight * np.maximum(mass, squares)) ** 2).sum()
-    return float(weight @ (sums**2 - squares) / np.sqrt(spread))
 
 
 def _backfit(target: Target, tables: list[Table], score: Floats) -> list[Floats]:
@@ -165,14 +155,7 @@ def _backfit(target: Target, tables: list[Table], score: Floats) -> list[Floats]
     entries = [table(target.lists.row) for table in tables]
     fitted = [np.zeros(int(codes.max()) + 2) for codes in entries]
     for _, (codes, values) in product(range(_SWEEPS), zip(entries, fitted, strict=True)):
-        gradient, curvature = target.errors(score)
-        mass = np.bincount(codes, curvature, len(values))
-        sums = np.bincount(codes, gradient, len(values)) + mass * values
-        # Empirical Bayes: the spread of the true entries is what the sums have beyond noise.
-        noise = np.bincount(codes, gradient**2, len(values))
-        weight = 1 / (mass + mass.sum() / np.count_nonzero(mass)) ** 2
-        spread = max(weight @ (sums**2 - noise), 0) / (weight @ mass**2)
-        step = np.clip(sums * spread / (mass * spread + 1) - values, -1, 1)
+        step = table_step(codes, values, *target.errors(score))
         values += step
         score += step[codes]
     return fitted

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kbeval.model.memo import Memo
-from kbeval.testers.sampling import Codes, Floats, Mask
+from kbeval.stats import poisson
+from kbeval.stats.arrays import NOISE, Codes, Floats, Mask, Runs, dense
+from kbeval.stats.estimates import Estimate
+from kbeval.stats.influence import by_cluster, clustered, count_clusters
+from kbeval.stats.regression import slope_influence
+from kbeval.testers.base.sharing import shared
 
 # Each slot down to here has an effect of its own; deeper ones share it with their neighbours.
-_OWN_SLOTS = 20
-_DEEP_RATIO = 1.25
+_OWN_SLOTS, _DEEP_RATIO = 20, 1.25
 
 
 @dataclass(frozen=True)
-class Lists:
-    """A list's rows are adjacent, top first. Every array has one value a row."""
+class Lists(Runs):
+    """A list is a run of rows, top first. Every array has one value a row."""
 
     row: Codes  # its place in the sample
-    list_id: Codes
     slot: Codes  # from 1, with no gaps
     outcome: Floats  # scaled to vary like a count
     weight: Floats  # 1 for a typical row that has an outcome
@@ -35,12 +37,13 @@ class Lists:
     pooled: bool = False
 
     @cached_property
-    def cache(self) -> Memo:
-        """For fits to exactly these rows."""
-        return Memo()
+    def derived(self) -> dict[Hashable, Any]:
+        return {}
 
-    def __len__(self) -> int:
-        return len(self.row)
+    @cached_property
+    def counts(self) -> poisson.Counts:
+        runs = Runs(np.zeros(len(self), np.intp) if self.pooled else self.run)
+        return poisson.Counts(self.outcome, self.weight, runs)
 
     def take(self, keep: Mask) -> Lists:
         if keep.all():
@@ -48,14 +51,6 @@ class Lists:
         chosen = np.flatnonzero(keep)
         arrays = (field.name for field in fields(self) if field.name != "pooled")
         return replace(self, **{name: getattr(self, name)[chosen] for name in arrays})
-
-    @cached_property
-    def starts(self) -> Codes:
-        return np.flatnonzero(np.diff(self.list_id, prepend=-1))
-
-    @cached_property
-    def sizes(self) -> Codes:
-        return np.diff(self.starts, append=len(self))
 
     @cached_property
     def height(self) -> Floats:
@@ -92,7 +87,7 @@ class Lists:
         """Rows that would be in the log even if only lists with an outcome were kept."""
         events = (self.outcome > 0).astype(float)
         # A click may be a row of its own beside its impression, so go by slot and not by row.
-        moved = (np.diff(self.list_id, prepend=-1) != 0) | (np.diff(self.slot, prepend=0) != 0)
+        moved = (np.diff(self.run, prepend=-1) != 0) | (np.diff(self.slot, prepend=0) != 0)
         place = np.cumsum(moved)
         beside: Mask = self.spread(self.sums(events)) > np.bincount(place, events)[place]
         return beside
@@ -101,29 +96,36 @@ class Lists:
         """A code for each item in each slot, from the sample's item codes."""
         return dense(items[self.row] * (self.band.max() + 1) + self.band)
 
-    def sums(self, values: NDArray[Any]) -> NDArray[Any]:
-        """One total for each list."""
-        return np.add.reduceat(values, self.starts, axis=0)
-
-    def spread(self, by_list: NDArray[Any]) -> NDArray[Any]:
-        return np.repeat(by_list, self.sizes, axis=0)
-
-    def centred(self, values: Floats) -> Floats:
-        """Less the list's mean."""
-        centred: Floats = values - self.spread((self.sums(values).T / self.sizes).T)
-        return centred
-
     def relative(self, values: Floats) -> Floats:
         """Less a pooled list's level: its top row, since its mean depends on the outcome."""
         return values - self.spread(values[self.starts]) if self.pooled else values
 
-    def by_cluster(self, values: Floats, clusters: int = 0) -> Floats:
-        return np.bincount(self.cluster, values, clusters).astype(np.float64, copy=False)
+
+@shared
+def attention(lists: Lists) -> poisson.Fit:
+    """The fit of position alone, which many steps start from."""
+    return poisson.fit(lists.counts, (), lists.cell)
 
 
-def dense(codes: Codes) -> Codes:
-    """The same grouping, numbered from 0 with no gaps."""
-    if codes.max(initial=0) > 8 * len(codes):
-        return np.unique(codes, return_inverse=True)[1]
-    renumbered: Codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
-    return renumbered
+def fit_beside_position(lists: Lists, terms: Sequence[Floats]) -> poisson.Fit:
+    """On rows that are all `compared`."""
+    return poisson.fit(lists.counts, terms, lists.cell, attention(lists).coefficients)
+
+
+def first_effect(lists: Lists, terms: Sequence[Floats]) -> Estimate:
+    return fit_beside_position(lists, terms).estimate([1], lists.cluster)
+
+
+def slopes_on_height(lists: Lists, scores: Floats, clusters: int = 0) -> tuple[Floats, Floats]:
+    """For each column of `scores`, its slope within lists and each cluster's influence on that."""
+    height = lists.centred(lists.height)
+    found = [slope_influence(height, score, lists.weight) for score in lists.centred(scores).T]
+    influence = [by_cluster(rows, lists.cluster, clusters) for _, rows in found]
+    return np.array([slope for slope, _ in found]), np.array(influence).T
+
+
+def errors_above_flat(lists: Lists, score: Floats) -> float:
+    """How far a score's slope on height is above 0, in standard errors."""
+    slope, influence = slopes_on_height(lists, score[:, None])
+    found = clustered(float(slope[0]), influence[:, 0], count_clusters(lists.cluster))
+    return found.value / max(found.error, NOISE)

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kbeval.testers.ranking.columns import Columns
+from kbeval.stats.arrays import Floats, Mask
+from kbeval.stats.influence import by_cluster
+from kbeval.testers.ranking.features import Features
 from kbeval.testers.ranking.learning import Appeal, Height, learn
-from kbeval.testers.ranking.lists import Lists
-from kbeval.testers.ranking.slopes import slope_on_height
-from kbeval.testers.sampling import Floats, Mask
+from kbeval.testers.ranking.lists import Lists, errors_above_flat
 
 # Averaging over several splits keeps a small log's estimate from hanging on one of them.
 _SMALL_ROWS, _SMALL_SPLITS = 40_000, 3
@@ -31,18 +31,17 @@ class Scores:
         return np.hstack([self.appeal, self.order])
 
 
-def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:
+def cross_fit(lists: Lists, features: Features, seed: int) -> Scores:
     random = np.random.default_rng(seed)
     splits = _SMALL_SPLITS if len(lists) < _SMALL_ROWS else 1
     held_out, agreement = np.zeros((2, 2, len(lists))), np.zeros(2)
     for _ in range(splits):
         half = _halves(lists, random)
-        for index, (first, second) in enumerate(_teach(lists, columns, half)):
+        for index, (first, second) in enumerate(_teach(lists, features, half)):
             held_out[index] += np.where(half, second, first) / splits
             agreement[index] += _correlation(lists, first.sum(axis=0), second.sum(axis=0)) / splits
     # Where the order follows the attributes, what matters is how well that was learned.
-    slope, influence = slope_on_height(lists, held_out[1].sum(axis=0)[:, None], 0)
-    follows = slope[0] > _PLAINLY * np.linalg.norm(influence)
+    follows = errors_above_flat(lists, held_out[1].sum(axis=0)) > _PLAINLY
     appeal, order = (
         np.array([part for part in parts if lists.centred(part).std() > 1e-9])
         .reshape(-1, len(lists))
@@ -52,12 +51,12 @@ def cross_fit(lists: Lists, columns: Columns, seed: int) -> Scores:
     return Scores(appeal, order, float(agreement[int(follows)]))
 
 
-def _teach(lists: Lists, columns: Columns, half: Mask) -> Iterable[tuple[Floats, Floats]]:
+def _teach(lists: Lists, features: Features, half: Mask) -> Iterable[tuple[Floats, Floats]]:
     """Every row's appeal, and then its height, as each half of the lists predicts it."""
 
     def from_half(keep: Mask) -> list[Floats]:
         rows = lists.take(keep)
-        return [learn(target(rows), columns, lists.row) for target in (Appeal, Height)]
+        return [learn(target(rows), features, lists.row) for target in (Appeal, Height)]
 
     with ThreadPoolExecutor(1 if len(lists) < _SMALL_ROWS else 2) as pool:
         return zip(*pool.map(from_half, (half, ~half)), strict=True)
@@ -65,7 +64,7 @@ def _teach(lists: Lists, columns: Columns, half: Mask) -> Iterable[tuple[Floats,
 
 def _halves(lists: Lists, random: np.random.Generator) -> Mask:
     """Whole clusters and whole lists, with those that have an outcome split evenly."""
-    events = lists.by_cluster(lists.outcome) > 0
+    events = by_cluster(lists.outcome, lists.cluster) > 0
     order = np.lexsort([random.random(len(events)), events])
     side = np.empty(len(events), bool)
     side[order] = np.arange(len(events)) % 2 == 0

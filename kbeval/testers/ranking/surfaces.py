@@ -7,26 +7,23 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc
 
-from kbeval.testers.attributes import mid_ranks
-from kbeval.testers.ranking.choice import attention
-from kbeval.testers.ranking.columns import Columns, quantile_bins
-from kbeval.testers.ranking.lists import Lists, dense
-from kbeval.testers.sampling import Codes, Floats
+from kbeval.stats.arrays import Codes, Floats, dense, mid_ranks
+from kbeval.stats.estimates import FEWEST_EVENTS
+from kbeval.testers.ranking.features import Features, quantile_bins
+from kbeval.testers.ranking.lists import Lists, attention
 
-_MOST_TRAITS = 3
-_MOST_STRATA = 24
-_EVENTS_PER_STRATUM = 40
-_LEVEL = 0.002
+_MOST_TRAITS, _MOST_STRATA = 3, 24  # more curves would each be too noisy to help
+_EVENTS_PER_STRATUM = 4 * FEWEST_EVENTS  # a curve has several slots to fit
+_LEVEL = 0.002  # for each of a few dozen traits
 _MEAN_BINS = 4
 
 Signal = Callable[[Lists], Floats]
 
 
-def stratify(lists: Lists, columns: Columns, signal: Signal) -> tuple[Lists, list[str]]:
+def stratify(lists: Lists, features: Features, signal: Signal) -> tuple[Lists, list[str]]:
     """The lists, split by each list-level trait that the signal depends on, and those traits."""
-    traits = _traits(lists, columns)
+    traits = _traits(lists, features)
     compared = np.isin(lists.row[lists.starts], lists.compared.row)
     used: list[str] = []
     while traits and len(used) < _MOST_TRAITS:
@@ -53,14 +50,16 @@ def assignment(lists: Lists) -> Floats:
     return lists.spread((ranked - share[stratum]) / lists.sizes)
 
 
-def _traits(lists: Lists, columns: Columns) -> dict[str, Codes]:
+def _traits(lists: Lists, features: Features) -> dict[str, Codes]:
     """A code for each list, for each thing that might tell surfaces apart."""
     tops = lists.row[lists.starts]
-    traits = {f"`{column.label}`": column.coarse[tops].astype(np.intp) for column in columns.steady}
+    traits = {
+        f"`{column.label}`": column.coarse[tops].astype(np.intp) for column in features.steady
+    }
     if lists.pooled:  # where a list ends, and so its mean, may depend on the outcome
         return traits
     traits["the list's length"] = _binned(lists.sizes.astype(float))
-    for column in columns.varying:
+    for column in features.varying:
         if column.rank is not None:
             mean = lists.sums(column.rank[lists.row].astype(float)) / lists.sizes
             traits[f"the list's mean `{column.label}`"] = _binned(mean)
@@ -73,6 +72,8 @@ def _binned(values: Floats) -> Codes:
 
 def _chance(codes: Codes, values: Floats) -> float:
     """The p-value of the values' mean being zero at every code."""
+    from scipy.special import chdtrc
+
     spread = np.bincount(codes, values**2)
     telling = (np.bincount(codes) >= _EVENTS_PER_STRATUM) & (spread > 0)
     if telling.sum() < 2:

@@ -185,10 +185,10 @@ def test_the_sample_ratio_is_tested_against_the_plan():
 
 
 def test_one_pass_over_the_units_serves_every_condition(monkeypatch):
-    from kbeval.testers.experiments import tally
+    from kbeval.data.planner import totals
 
-    passes, original = [], tally._units
-    monkeypatch.setattr(tally, "_units", lambda *given: passes.append(1) or original(*given))
+    passes, original = [], totals._gathered
+    monkeypatch.setattr(totals, "_gathered", lambda *given: passes.append(1) or original(*given))
     verdict = judge(panel(), split="50%")
     assert all(found.measured for found in verdict.conditions.values())
     assert len(passes) == 1

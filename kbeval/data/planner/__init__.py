@@ -1,0 +1,1 @@
+"""Answers needs. Once a log is open, only this package queries it."""

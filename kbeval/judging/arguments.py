@@ -1,0 +1,111 @@
+"""Turns a rule base's tester calls into inputs of a log, and the log's fields into testers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from kbeval.data.dataset import Dataset
+from kbeval.model.errors import error
+from kbeval.model.expressions import Column, Expression, Operation
+from kbeval.model.formulas import as_word
+from kbeval.model.roles import Derived, Input, Kind, Pattern, Role
+from kbeval.model.rules import Call, RuleBase
+from kbeval.model.specs import keyword_for
+from kbeval.model.text import join
+from kbeval.testers.base.measurement import Unmeasurable
+from kbeval.testers.base.tester import Tester
+
+
+def inputs_of(rules: RuleBase, call: Call) -> Iterator[Input]:
+    for parameter in call.arguments:
+        yield from _inputs(rules, call, parameter)
+    if call.where:
+        yield filter_input(rules, call.where)
+
+
+def filter_input(rules: RuleBase, where: Derived) -> Input:
+    return Input(Role(where.text, (resolved(rules, where),)), Kind.FLAG)
+
+
+def segment_input(rules: RuleBase, name: str) -> Input:
+    """`--by` takes a role that is bound, or else a column."""
+    role = rules.roles.get(name)
+    sources = role.sources if role and role.sources else (Column(name),)
+    return Input(Role("--by", sources), Kind.LABEL)
+
+
+def time_input(rules: RuleBase) -> Input:
+    role = rules.roles.get("time", Role("time", description="when the row was logged"))
+    return Input(replace(role, optional=False), Kind.TIME)
+
+
+def resolved(rules: RuleBase, derived: Derived) -> Derived:
+    """The same expression, with each bound role replaced by what it is bound to."""
+    return replace(derived, expression=_substitute(derived.expression, rules.roles))
+
+
+def build_tester(rules: RuleBase, call: Call, dataset: Dataset) -> Tester:
+    filled: dict[str, object] = {}
+    parameters = call.tester.parameters
+    for name, parameter in parameters.items():
+        if parameter.kind.from_log:
+            fields = [f for given in _inputs(rules, call, name) for f in dataset.fields[given]]
+            many = parameter.kind is Kind.ATTRIBUTES
+            filled[name] = tuple(dict.fromkeys(fields)) if many else next(iter(fields), None)
+        elif (argument := call.arguments.get(name)) is not None:
+            filled[name] = argument
+        else:
+            assumed = rules.givens.get(parameter.given or "")
+            filled[name] = as_word(*assumed.values) if assumed and not assumed.values[1:] else None
+    if lacks := tuple(n for n, p in parameters.items() if p.required and filled[n] in (None, ())):
+        roles = [f"`{role.name}`" for name in lacks for role in roles_of(call, name)]
+        reason = f"the log has no {join(roles, 'or')} column"
+        raise Unmeasurable(reason if roles else f"`{lacks[0]}` is not set", lacks=lacks)
+    tester: Tester = call.tester.build(parameters, **{keyword_for(n): v for n, v in filled.items()})
+    return tester
+
+
+def roles_of(call: Call, parameter: str) -> tuple[Role, ...]:
+    argument = call.arguments.get(parameter)
+    return argument if isinstance(argument, tuple) else ()
+
+
+def _inputs(rules: RuleBase, call: Call, parameter: str) -> Iterator[Input]:
+    for role in roles_of(call, parameter):
+        skips = _skipped(rules, call, role) if Pattern in map(type, role.sources) else frozenset()
+        yield Input(_in_columns(rules, role), call.tester.parameters[parameter].kind, skips)
+
+
+def _skipped(rules: RuleBase, call: Call, role: Role) -> frozenset[Role]:
+    """A pattern must not sweep up the outcome, or a column that the outcome is made from.
+
+    It skips this call's other arguments, and the roles that a `role` or `column` line names.
+    What another condition merely mentions stays in, as does what a filter does.
+    """
+    own = (other for parameter in call.arguments for other in roles_of(call, parameter))
+    named = (other for other in rules.roles.values() if other.declared or other.sources)
+    return frozenset(_in_columns(rules, other) for other in (*own, *named) if other != role)
+
+
+def _in_columns(rules: RuleBase, role: Role) -> Role:
+    """A `column` line speaks of the log's own columns; only a call's expression may name roles."""
+    if role.name in rules.roles:
+        return role
+    sources = (resolved(rules, s) if isinstance(s, Derived) else s for s in role.sources)
+    return replace(role, sources=tuple(sources))
+
+
+def _substitute(expression: Expression, roles: Mapping[str, Role]) -> Expression:
+    if isinstance(expression, Operation):
+        operands = tuple(_substitute(operand, roles) for operand in expression.operands)
+        return replace(expression, operands=operands)
+    if not isinstance(expression, Column) or expression.name not in roles:
+        return expression
+    match roles[expression.name].sources:
+        case ():
+            return expression
+        case (Column() as column,):
+            return column
+        case (Derived() as derived,):
+            return derived.expression
+    message = f"the role `{expression.name}` stands for several columns"
+    raise error("several-columns", message, expression.span, "Name one of them.")

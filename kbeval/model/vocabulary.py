@@ -1,0 +1,120 @@
+"""The words that people name their columns and arms with.
+
+`init` guesses by them. `judge` only stops and asks, so a column's name never changes a number.
+"""
+
+import re
+from typing import NamedTuple
+
+
+def words_of(name: str) -> frozenset[str]:
+    """`isClicked_7d` has the words is, clicked and d."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    # `userid` is two words, and `paid` is one.
+    spaced = re.sub(rf"\b({'|'.join(sorted(_BEFORE_ID))})id\b", r"\1 id", spaced)
+    return frozenset(re.findall(r"[^\W\d_]+", spaced))
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+class Meaning(NamedTuple):
+    clear: frozenset[str]  # these mean it wherever they stand in a name
+    alone: frozenset[str] = frozenset()  # these only with nothing but filler beside them
+
+    def fit(self, words: frozenset[str]) -> int:
+        """2 for a name that says this and nothing else, 1 for one that mentions it, else 0."""
+        known = self.clear | self.alone
+        if words & known and words <= known | _FILLER:
+            return 2
+        return int(bool(words & self.clear) and not words & _BEFOREHAND)
+
+
+ID_WORDS = _set("id ids uuid guid key uid qid sku asin idx index unnamed")
+_FILLER = ID_WORDS | _set(
+    "is has was did bool flag ind n num number no nr count total type name code hash at in of "
+    "usd eur gbp utc ms"
+)
+# A name with one of these is about the past or a forecast, not about this row's result.
+_BEFOREHAND = _set(
+    "past hist history historic historical prior prev previous pre before last since lifetime "
+    "avg mean rate window prob probability pred predicted expected est score rank"
+)
+
+PURCHASE = Meaning(
+    _set(
+        "purchase purchases purchased bought buy booking bookings booked conversion conversions "
+        "converted convert ordered subscribed signup"
+    ),
+    _set("order orders sale sold"),
+)
+CLICK = Meaning(_set("click clicks clicked tapped"), _set("tap taps"))
+MONEY = Meaning(
+    _set("revenue gross gmv spend spent paid profit"), _set("sales amount value basket")
+)
+LOSS = Meaning(
+    _set("skip skipped dismissed churn churned cancelled canceled unsubscribed bounced refunded")
+)
+RESPONSE = Meaning(
+    _set("outcome reward dwell cart watched played liked engaged retained retention applied"),
+    _set("label target y action event response visit visits visited like play watch relevance"),
+)
+DURATION = Meaning(_set("watch play listen"))
+OUTCOMES = (PURCHASE, CLICK, MONEY, LOSS, RESPONSE, DURATION)
+
+POSITION = Meaning(
+    _set("position pos slot"),
+    _set("rank ranking display displayed shown order result list item serp rec"),
+)
+POSITION_WORDS = _set("position pos slot rank ranking order")
+LIST = Meaning(
+    _set("srch search query qid request req slate list serp impression pageview session")
+)
+USER = Meaning(
+    frozenset(), _set("user uid visitor customer cust member client shopper cookie account unit")
+)
+SESSION = Meaning(frozenset(), _set("session visit"))
+ITEM = Meaning(
+    frozenset(),
+    _set(
+        "item product prop property hotel sku asin listing doc document article video movie ad "
+        "offer content track song job"
+    ),
+)
+TIME = Meaning(_set("timestamp datetime date ts"), _set("time day week month event created dt"))
+SURFACE = Meaning(_set("surface placement widget carousel"), _set("device platform layout page"))
+SHUFFLED = Meaning(
+    _set("random shuffled shuffle randomized randomised"), _set("explore exploration")
+)
+PROPENSITY = _set("propensity pscore")
+SHOPPER = USER.alone | _set("srch search query session")
+
+ARM = Meaning(
+    _set("arm variant treatment treated"), _set("test ab experiment exp holdout control group")
+)
+MAYBE_ARM = _set("group segment bucket cohort version condition cell")
+CONTROL = _set("control ctrl holdout baseline no none off untreated original")
+AFTER = Meaning(frozenset(), _set("after post period launch"))
+BASELINE = _set("baseline history pre prior before previous")
+IMPRESSIONS = Meaning(_set("impressions imps"), _set("views trials sends"))
+NEGATIONS = _set("no not non never without")
+
+CONTROL_ARM = re.compile(r"(control|ctrl|hold.?out|hold.?back|baseline|before|pre)(.?group)?")
+OFF, ON = ("0", "0.0", "false", "no", "n", "off"), ("1", "1.0", "true", "yes", "y", "on")
+# In a column named like `is_holdout`, it is 1 that marks the control.
+MARKS_THE_CONTROL = re.compile(
+    "control|ctrl|hold|held|baseline|before|placebo|untreated|legacy|suppress|disabled|exclu"
+    "|without|opt(ed)?.?out|(?<![a-z])(no|not|non|off|old)(?![a-z])"
+)
+
+# Time in view can be only mildly tied to the outcome, and then looks like a personal score.
+LOOKING = re.compile(
+    r"(?<![a-z])(hover\w*|dwell\w*|scroll\w*|viewed|seen|visible|in.?view|view.?(time|ms)|time.?on)"
+    r"(?![a-z])",
+    re.I,
+)
+PAST_ENGAGEMENT = _set("past popular popularity clicks views sales sold orders ctr cvr")
+FORECAST = _set("score pred predicted prediction expected est estimated prob probability model")
+
+_BEFORE_ID = USER.alone | ITEM.alone | LIST.clear

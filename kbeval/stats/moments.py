@@ -1,0 +1,140 @@
+"""Means over independent units, and arithmetic on them that carries their errors along.
+
+With rows added up for each unit, any mean or ratio is a smooth function of such means, and its
+clustered error follows from their covariances by the delta method.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from kbeval.stats.arrays import NOISE, Floats
+from kbeval.stats.estimates import Estimate
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Moments:
+    """The means and sample covariances of some named numbers, over independent units."""
+
+    names: tuple[str, ...]
+    units: int
+    means: Floats
+    covariances: Floats
+
+    def __getitem__(self, name: str) -> Quantity:
+        """The mean of one of them."""
+        place, slopes = self.names.index(name), np.zeros(len(self.names))
+        slopes[place] = 1
+        return Quantity(float(self.means[place]), {self: slopes})
+
+    def __add__(self, other: Moments) -> Moments:
+        """The moments of both sets of units together."""
+        units, gap = self.units + other.units, other.means - self.means
+        squares = self.covariances * (self.units - 1) + other.covariances * (other.units - 1)
+        squares += np.outer(gap, gap) * self.units * other.units / units
+        means = self.means + gap * other.units / units
+        return Moments(self.names, units, means, squares / (units - 1))
+
+    def variance(self, weights: Floats) -> float:
+        """Of one unit's weighted sum of the numbers."""
+        size = np.abs(weights) @ np.abs(self.covariances) @ np.abs(weights)
+        variance = weights @ self.covariances @ weights
+        return float(variance) if variance > NOISE * size else 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """A smooth function of the means of independent sets of units."""
+
+    value: float
+    slopes: Mapping[Moments, Floats] = field(default_factory=dict)  # its gradient in each set
+
+    @property
+    def variance(self) -> float:
+        return sum(group.variance(slope) / group.units for group, slope in self.slopes.items())
+
+    def covariance(self, other: Quantity) -> float:
+        return sum(
+            float(slope @ group.covariances @ other.slopes[group]) / group.units
+            for group, slope in self.slopes.items()
+            if group in other.slopes
+        )
+
+    def estimate(self) -> Estimate:
+        units = sum(group.units for group in self.slopes)
+        return Estimate(self.value, math.sqrt(self.variance) if units > 1 else math.inf, units)
+
+    def __add__(self, other: Quantity | float) -> Quantity:
+        other = _lifted(other)
+        value = self.value + other.value
+        # What is left when equal means cancel depends on the order of the engine's additions.
+        return self._mixed(
+            value if abs(value) > NOISE / 100 * abs(self.value) else 0.0, 1, other, 1
+        )
+
+    def __sub__(self, other: Quantity | float) -> Quantity:
+        return self + _lifted(other) * -1
+
+    def __mul__(self, other: Quantity | float) -> Quantity:
+        other = _lifted(other)
+        return self._mixed(self.value * other.value, other.value, other, self.value)
+
+    def __truediv__(self, other: Quantity) -> Quantity:
+        ratio = self.value / other.value
+        return self._mixed(ratio, 1 / other.value, other, -ratio / other.value)
+
+    def __pow__(self, power: float) -> Quantity:
+        return self._mixed(self.value**power, power * self.value ** (power - 1), Quantity(0), 0)
+
+    def _mixed(self, value: float, weight: float, other: Quantity, other_weight: float) -> Quantity:
+        slopes = {group: weight * slope for group, slope in self.slopes.items()}
+        for group, slope in other.slopes.items():
+            slopes[group] = slopes.get(group, 0) + other_weight * slope
+        return Quantity(value, slopes)
+
+
+def _lifted(number: Quantity | float) -> Quantity:
+    return number if isinstance(number, Quantity) else Quantity(number)
+
+
+class Level(NamedTuple):
+    mean: Quantity
+    units: int  # how many it averages over
+
+
+def contrast_of(effect: Quantity, levels: Sequence[Level]) -> Estimate | None:
+    """A contrast of levels with the larger of Welch's error and the pooled one; None if flat.
+
+    A small arm that missed the rare large values has both a low mean and a low spread, which
+    Welch's error takes for a loss. The pooled error borrows the spread of the large arm.
+    """
+    raw = [mean.variance for mean, _ in levels]
+    sizes = [units for _, units in levels]
+    size, variance = max(abs(mean.value) for mean, _ in levels), effect.variance
+    if not variance or math.sqrt(sum(raw)) <= NOISE / 1000 * size:
+        return None
+    among = [max(group.units for group in mean.slopes) for mean, _ in levels]
+    welch = [v * (of - 1) / of * n / (n - 1) for v, of, n in zip(raw, among, sizes, strict=True)]
+    parts = list(zip(welch, sizes, strict=True))
+    spread = sum(part * n * (n - 1) for part, n in parts) / (sum(sizes) - len(sizes))
+    pooled = spread * sum(1 / n for n in sizes)
+    # As a factor, it leaves the effect the benefit of units that appear in both periods.
+    variance *= max(sum(welch), pooled) / sum(raw)
+    units = min(sum(sizes), sum(group.units for group in effect.slopes))
+    df = sum(welch) ** 2 / sum(part**2 / (n - 1) for part, n in parts)
+    return Estimate(effect.value, math.sqrt(variance), units, min(df, units - len(effect.slopes)))
+
+
+def adjusted(levels: Sequence[Level], covariates: Sequence[Quantity]) -> list[Level] | None:
+    """Less what each level's centred covariate predicts, by one slope (CUPED); None if flat."""
+    parts = list(zip(levels, covariates, strict=True))
+    spread = sum(covariate.variance * n * (n - 1) for (_, n), covariate in parts)
+    if not spread:
+        return None
+    slope = sum(mean.covariance(other) * n * (n - 1) for (mean, n), other in parts) / spread
+    return [Level(mean - covariate * slope, n) for (mean, n), covariate in parts]

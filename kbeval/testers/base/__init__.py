@@ -1,0 +1,1 @@
+"""What a tester is, what it returns, and how one is found."""

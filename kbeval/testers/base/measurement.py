@@ -1,0 +1,109 @@
+"""What a tester returns: a measurement that can be read as evidence at any alpha."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from kbeval.model.charts import Chart
+from kbeval.model.evidence import Evidence
+from kbeval.model.formulas import DIRECTION, Value
+from kbeval.stats.estimates import Estimate
+
+# Of intervals that are only reported. They rule nothing out, so they take none of the run's.
+REPORTED_ALPHA = 0.05
+
+
+class Unmeasurable(Exception):
+    """Raised by a tester when the log cannot support any value. Every value stays possible."""
+
+    def __init__(self, reason: str, *, lacks: tuple[str, ...] = (), too_few: bool = False) -> None:
+        """`lacks` names the parameters that would help; `too_few` says that more data would."""
+        super().__init__(reason)
+        self.reason = reason
+        self.lacks = lacks
+        self.too_few = too_few
+
+
+@dataclass(frozen=True, slots=True)
+class CrossCheck:
+    """Another fair reading of the data. A value that it allows stays possible, for this reason."""
+
+    estimate: Estimate
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A known lean of the estimate, which leaves the interval open on that side."""
+
+    lean: Literal["towards zero", "downwards"]
+    reason: str
+    lifted_at: float = math.inf  # how many times the data would lift it
+
+
+@dataclass(frozen=True, slots=True)
+class Measurement:
+    estimate: Estimate
+    margin: float
+    # The condition's value above the margin, within it, and below minus the margin.
+    values: tuple[Value, ...] = DIRECTION
+    unit: str = "row"
+    summary: str = ""
+    cross_checks: tuple[CrossCheck, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    alpha: float | None = None  # a level of its own, taken from the run's before that is shared
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, object] = field(default_factory=dict)
+    charts: tuple[Chart, ...] = ()
+
+    def read(self, alpha: float, sequential: bool = False) -> Evidence:
+        values, reasons = self.possible(alpha, sequential)
+        return Evidence(
+            values=values,
+            estimate=self.estimate.back(self.estimate.value),
+            interval=self.estimate.interval(alpha, sequential),
+            margin=self.margin,
+            alpha=alpha,
+            guard=self.alpha is not None,
+            units=self.estimate.units,
+            unit=self.unit,
+            summary=self.summary,
+            notes=(*reasons, *self.notes),
+            details=self.details,
+            charts=self.charts,
+        )
+
+    def possible(
+        self, alpha: float, sequential: bool = False, growth: float = 1
+    ) -> tuple[tuple[Value, ...], list[str]]:
+        """The values that are left, and the reasons for those that the interval does not reach.
+
+        With `growth`, as they would stand on so many times the data, if the estimates held.
+        """
+        low, high = self.estimate.grown(growth).interval(alpha, sequential)
+        reasons = []
+        doubts = (doubt for doubt in self.doubts if doubt.lifted_at > growth)
+        others: list[CrossCheck | Doubt] = [*self.cross_checks, *doubts]
+        for other in others:
+            if isinstance(other, CrossCheck):
+                ends = other.estimate.grown(growth).interval(alpha, sequential)
+            else:
+                ends = (
+                    -math.inf if other.lean == "towards zero" and low <= 0 else low,
+                    math.inf if other.lean == "downwards" or high >= 0 else high,
+                )
+            wider = min(low, ends[0]), max(high, ends[1])
+            if self._values(*wider) != self._values(low, high):
+                reasons.append(other.reason)
+            low, high = wider
+        return self._values(low, high), reasons
+
+    def _values(self, low: float, high: float) -> tuple[Value, ...]:
+        reached = (
+            high > self.margin,
+            low <= self.margin and high >= -self.margin,
+            low < -self.margin,
+        )
+        pairs = zip(self.values, reached, strict=True)
+        return tuple(dict.fromkeys(value for value, possible in pairs if possible))

@@ -1,0 +1,1 @@
+"""What the testers that fit models to a sample share."""

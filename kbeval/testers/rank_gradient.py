@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+
+from kbeval.data.answers import Answers
+from kbeval.model.charts import Plot
+from kbeval.stats import poisson
+from kbeval.stats.estimates import Estimate
+from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
+from kbeval.testers.ranking.arguments import OfLists
+from kbeval.testers.ranking.curves import first_over_second, outcome_curve
+from kbeval.testers.ranking.lists import Lists
+from kbeval.testers.ranking.served import CUT_SHORT
+
+_FEW_EVENTS = 200  # an interval is then several margins wide, which a note explains
+_OVERLOOKED_SLOTS = 2  # as many as look like a banner
+
+
+class RankGradient(OfLists):
+    """Do a list's upper slots get more of the outcome?"""
+
+    def measure(self, got: Answers) -> Measurement:
+        served = self.served(got)
+        lists = served.ranked()
+        if served.cut_short:
+            raise Unmeasurable(CUT_SHORT)
+        if not self.list_ and not _equally_long(lists):
+            reason = (
+                "lists differ in length, and without a list id their rates cannot be told from "
+                "the rates of their positions"
+            )
+            raise Unmeasurable(reason, lacks=("list",))
+        rows = lists.compared
+        estimate = _slope(rows)
+        curve = outcome_curve(lists, "Outcome rate")
+        few = f"Only {lists.events} rows have an outcome, which is few to judge an order by."
+        return Measurement(
+            replace(estimate, units=served.units(lists)),
+            self.margin.value,
+            unit=served.unit,
+            summary=(
+                f"Slot 1 gets about {first_over_second(estimate.value)} the outcome of slot 2, "
+                "from attention and appeal together."
+            ),
+            cross_checks=_below_the_top(rows) if estimate.value < 0 else (),
+            notes=(few,) if lists.events < _FEW_EVENTS else (),
+            charts=(Plot("Outcome by position", "Position", "Rate, top slot = 1", (curve,)),),
+        )
+
+
+def _slope(rows: Lists) -> Estimate:
+    found = poisson.fit(rows.counts, [rows.height], rows.stratum if rows.pooled else None)
+    return found.estimate([1], rows.cluster)
+
+
+def _below_the_top(rows: Lists) -> tuple[CrossCheck, ...]:
+    """A rise down the list condemns a ranker, so it must not come from an overlooked top alone."""
+    below = rows.take(rows.slot > _OVERLOOKED_SLOTS)
+    if rows.slot.max() <= 2 * _OVERLOOKED_SLOTS or not below.events:
+        return ()
+    reason = (
+        "Below the first two slots the slope differs. People may overlook those, as they do "
+        "banners, so what either slope allows stays possible."
+    )
+    return (CrossCheck(_slope(below.compared), reason),)
+
+
+def _equally_long(lists: Lists) -> bool:
+    """Whether each of a surface's slots has about as many rows, so that every list has them all."""
+    for stratum in np.unique(lists.stratum):
+        inside = lists.stratum == stratum
+        rows = np.bincount(lists.slot[inside], lists.weight[inside])
+        noise = np.sqrt(np.bincount(lists.slot[inside], lists.weight[inside] ** 2))
+        used = rows > 0
+        if (abs(rows - rows[used].mean()) > 4 * noise + 0.01 * rows)[used].any():
+            return False
+    return True

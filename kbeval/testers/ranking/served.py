@@ -1,0 +1,135 @@
+"""Reads a sample as served lists, and finds out how it was logged."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kbeval.data.field import Field
+from kbeval.data.sample import Sample
+from kbeval.model.text import count
+from kbeval.stats.arrays import Codes, Floats, dense
+from kbeval.stats.estimates import FEWEST_CLUSTERS
+from kbeval.stats.influence import count_clusters
+from kbeval.testers.base.measurement import Unmeasurable
+from kbeval.testers.base.sharing import shared
+from kbeval.testers.ranking.lists import Lists, first_effect
+
+_NEAR_THE_END = 4  # rows; a page loads about this far past what is in view
+
+CUT_SHORT = (
+    "lists end at or soon after the outcome, so rows seem to be logged only as far as people "
+    "looked; log every row that was served"
+)
+
+
+@dataclass(frozen=True)
+class Served:
+    sample: Sample
+    lists: Lists
+    unit: str  # what the clusters are
+    cut_short: bool  # whether the outcome decides where a list ends
+    derived: dict[Hashable, Any] = field(default_factory=dict)
+
+    @shared
+    def ranked(self) -> Lists:
+        if not self.lists.ranked.any():
+            raise Unmeasurable("every list is marked as shuffled")
+        lists = self.lists.take(self.lists.ranked)
+        self.require_events(lists, "outcomes")
+        return lists
+
+    def require_events(self, lists: Lists, outcomes: str) -> None:
+        if (clusters := count_clusters(lists.cluster[lists.outcome > 0])) < FEWEST_CLUSTERS:
+            found = f"the {outcomes} come from {count(clusters, self.unit)}"
+            raise Unmeasurable(f"{found}, and it takes at least {FEWEST_CLUSTERS}", too_few=True)
+        if not lists.pooled and not lists.compared.centred(lists.compared.height).any():
+            raise Unmeasurable("no list that has an outcome has rows in different positions")
+
+    def units(self, lists: Lists) -> int:
+        """How many clusters of the log these rows stand for."""
+        if self.unit == "user":  # the sample draws lists, so it misses an unknown share of users
+            return count_clusters(lists.cluster)
+        first = np.unique(lists.cluster, return_index=True)[1]
+        return round(float(self.sample.weight[lists.row[first]].sum()))
+
+
+@shared
+def read(
+    drawn: Sample,
+    of: Field,
+    position: Field,
+    list_: Field | None,
+    user: Field | None,
+    surface: Field | None,
+    shuffled: Field | None,
+) -> Served:
+    outcome = _outcome(drawn[of], of)
+    everywhere = np.zeros(drawn.rows, np.intp)
+    lists = Lists(
+        row=np.arange(drawn.rows),
+        run=drawn.clusters(list_),
+        slot=_slots(drawn[position], drawn.weight, position),
+        outcome=outcome,
+        weight=drawn.weight / drawn.weight[outcome > 0].mean(),
+        cluster=drawn.clusters(user, list_),
+        ranked=drawn[shuffled] == 0 if shuffled else everywhere == 0,
+        stratum=dense(drawn[surface] + 1) if surface else everywhere,
+    )
+    if list_:
+        _require_whole_lists(lists, list_)
+    cut_short = list_ is not None and _is_cut_short(lists.compared)
+    if cut_short or not list_:
+        lists = replace(lists, pooled=True)
+    unit = drawn.cluster_name(user, list_)
+    return Served(drawn, lists, unit, cut_short)
+
+
+def _outcome(values: Floats, of: Field) -> Floats:
+    if (values < 0).any():
+        raise Unmeasurable(f"`{of.label}` has negative values, and rates need none below 0")
+    if not values.any() or np.ptp(values) == 0:
+        rows = "every row has the same outcome" if values.any() else "no row has an outcome"
+        raise Unmeasurable(
+            f"{rows}; it takes both the rows that were taken and those shown but not taken"
+        )
+    # Revenue in cents or in dollars then weighs the same against the priors.
+    return values * float(values.sum() / (values @ values))
+
+
+def _slots(positions: Floats, weight: Floats, position: Field) -> Codes:
+    """Counts the positions in use, so that it does not matter where they start or skip."""
+    rank = np.unique(positions, return_inverse=True)[1]
+    rows = np.bincount(rank, weight)
+    top = np.argmax(rows >= 0.01 * rows.max())  # a stray 0 among lists that start at 1 is slot 1
+    slots: Codes = np.maximum(rank - top, 0) + 1
+    if slots.max() == 1:
+        raise Unmeasurable(f"`{position.label}` does not vary")
+    return slots
+
+
+def _require_whole_lists(lists: Lists, list_: Field) -> None:
+    if (lists.ranked != lists.spread(lists.ranked[lists.starts])).any():
+        raise Unmeasurable(
+            f"only some rows of a `{list_.label}` are marked as shuffled; mark whole lists"
+        )
+
+
+def _is_cut_short(lists: Lists) -> bool:
+    """Whether an outcome is likelier near a list's end than its slot explains."""
+    if len(np.unique(lists.sizes)) < 3:
+        return False
+    to_end = lists.spread(lists.starts + lists.sizes - 1) - np.arange(len(lists))
+    ends_on_event = lists.outcome[to_end == 0][lists.sizes >= 3] > 0
+    if ends_on_event.mean() > 0.8:
+        return True
+    # Two or three common lengths are surfaces, each with a last slot of its own.
+    common = np.argsort(-np.bincount(lists.sizes), kind="stable")[:2]
+    odd = lists.spread(~np.isin(lists.sizes, common))
+    near = (to_end < _NEAR_THE_END)[odd].astype(float)
+    rest = lists.take(odd)
+    if rest.events < FEWEST_CLUSTERS or near[rest.outcome > 0].mean() < 0.6:
+        return False
+    found = first_effect(rest, [near])
+    return found.value - 2 * found.error > 0.5

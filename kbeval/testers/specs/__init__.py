@@ -1,1 +1,0 @@
-"""What each shipped tester takes and gives, without importing its code."""
