@@ -9,8 +9,7 @@ from kbeval.rules import syntax
 from kbeval.rules.limits import DEEPEST, MOST_TERMS
 from kbeval.rules.lines import Line
 from kbeval.rules.mistakes import refusal
-from kbeval.rules.syntax import Claim, Compound, HasValue, Item
-from kbeval.rules.tokens import Token
+from kbeval.rules.syntax import Claim, Compound, HasValue, Item, Token
 from kbeval.rules.values import amount
 
 Parts = list[Any]  # a rule's named terminals and the results of its rules, in order
@@ -139,6 +138,9 @@ class Builder:
 
     def tests(self, parts: list[Term]) -> Term:
         return _joined("and", parts)
+
+    def equality(self, parts: list[Term]) -> Term:
+        return _joined("=", parts)
 
     def binary(self, parts: Parts) -> Term:
         left, operator, right = parts

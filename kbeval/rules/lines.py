@@ -1,20 +1,19 @@
 """Cuts a file into statements, so that a fault in one does not hide those in the next."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from operator import attrgetter
+from pkgutil import get_data
 from typing import NamedTuple
 
-from kbeval.model.quoting import QUOTED, QUOTES
+from lark import Lark, Token
+from lark.lark import PostLex
+
 from kbeval.model.spans import Span
 
-_ROW = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
-_MARK = re.compile(rf"{QUOTED}|[{QUOTES}].*|[#()\[\]]")
-# No continuation starts like this, so a bracket that is still open here was never closed.
-_OPENING = (
-    r"(?i)if\b|(include|scenarios|condition|always|given|column|role|set|caveat)"
-    r"\s+(?!(and|or|is|in|not\s+in)\b)[\w\"`]"
-)
+_BREAKS = ("BREAK", "HARD_BREAK")
 
 
 class Piece(NamedTuple):
@@ -51,33 +50,38 @@ class Line(NamedTuple):
         return self.span(0, len(self.text))
 
 
-def split_lines(text: str, file: str) -> Iterator[Line]:
+class _Joiner(PostLex):
     """A statement goes on while a bracket is open, and after a row that ends with a comma."""
-    parts: list[str] = []
-    pieces: list[Piece] = []
-    depth = offset = 0
-    for number, match in enumerate(_ROW.finditer(text), 1):
-        row = match[1]
-        code, opened = _without_comment(row)
-        if not (part := code.strip()):
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        depth, last = 0, ""
+        for token in stream:
+            if token.type == "BREAK" and (depth > 0 or last.rstrip().endswith(",")):
+                continue
+            if token.type in _BREAKS:
+                depth = 0
+            elif token.type != "CODE":
+                depth += 1 if token.type == "OPEN" else -1
+            last = token
+            yield token
+
+
+@cache
+def _lexer() -> Lark:
+    grammar = get_data("kbeval.grammar", "lines.lark") or b""
+    return Lark(grammar.decode(), parser=None, lexer="basic", postlex=_Joiner())
+
+
+def split_lines(text: str, file: str) -> Iterator[Line]:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")  # Lark counts rows by "\n" alone
+    rows = text.split("\n")
+    for is_break, tokens in groupby(_lexer().lex(text), lambda token: token.type in _BREAKS):
+        if is_break:
             continue
-        continues = parts and (depth > 0 or parts[-1].endswith(","))
-        if parts and (not continues or re.match(_OPENING, part)):
-            yield Line(" ".join(parts), file, tuple(pieces))
-            parts, pieces, depth, offset = [], [], 0, 0
-        parts.append(part)
-        pieces.append(Piece(offset, number, len(code) - len(code.lstrip()), row))
-        offset += len(part) + 1
-        depth += opened
-    if parts:
+        parts, pieces, offset = [], [], 0
+        for number, code in groupby(tokens, attrgetter("line")):
+            row = rows[number - 1]
+            parts.append("".join(code).rstrip())
+            pieces.append(Piece(offset, number, len(row) - len(row.lstrip()), row))
+            offset += len(parts[-1]) + 1
         yield Line(" ".join(parts), file, tuple(pieces))
-
-
-def _without_comment(row: str) -> tuple[str, int]:
-    """The code on a row, and how many more brackets it opens than it closes."""
-    opened = 0
-    for mark in _MARK.finditer(row):
-        if mark[0] == "#":
-            return row[: mark.start()], opened
-        opened += (mark[0] in "([") - (mark[0] in ")]")
-    return row, opened

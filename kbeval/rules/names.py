@@ -22,8 +22,7 @@ from kbeval.model.spans import Span
 from kbeval.rules.limits import DEEPEST
 from kbeval.rules.mistakes import refusal
 from kbeval.rules.problems import Problems
-from kbeval.rules.syntax import Claim, Compound, HasValue, first_token
-from kbeval.rules.tokens import Token
+from kbeval.rules.syntax import Claim, Compound, HasValue, Token, first_token
 
 _UNKNOWN = Scenario("")  # stands in after an error, and never reaches a rule base
 _SHORTLIST = 1_000

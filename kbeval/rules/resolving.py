@@ -17,7 +17,7 @@ from kbeval.rules.merging import Entry, merge
 from kbeval.rules.mistakes import refusal
 from kbeval.rules.names import Names
 from kbeval.rules.problems import Problems
-from kbeval.rules.tokens import Token
+from kbeval.rules.syntax import Token
 from kbeval.rules.values import amount, setting_value, source
 
 

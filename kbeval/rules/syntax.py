@@ -5,7 +5,23 @@ from typing import NamedTuple
 from kbeval.model.formulas import And, Not, Or
 from kbeval.model.roles import Derived
 from kbeval.model.spans import Span
-from kbeval.rules.tokens import Token
+from kbeval.rules.lines import Line
+
+
+class Token(NamedTuple):
+    type: str  # a terminal of the grammar
+    value: str  # without its quotes
+    line: Line
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return self.line.span(self.start, self.end)
+
+    @property
+    def written(self) -> str:
+        return self.line.text[self.start : self.end]
 
 
 class HasValue(NamedTuple):

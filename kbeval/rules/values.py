@@ -6,8 +6,7 @@ from kbeval.model.expressions import Column
 from kbeval.model.roles import Derived, Pattern, Source
 from kbeval.model.specs import Amount
 from kbeval.rules.mistakes import refusal
-from kbeval.rules.syntax import Item
-from kbeval.rules.tokens import Token
+from kbeval.rules.syntax import Item, Token
 
 
 def amount(token: Token) -> Amount:

@@ -179,3 +179,25 @@ def test_a_users_file_on_top_of_a_shipped_one():
     )
     assert rules.roles["outcome"].sources[0].text == '(label = "booked")'
     assert rules.roles["product"].sources[2] == Column("Promo Flag")
+
+
+@pytest.mark.parametrize("name", ["\u0131f", "\u0130s", "iffy", "notes", "order", "island"])
+def test_a_name_that_resembles_a_reserved_word_is_a_name(read, name):
+    assert name in read(f"condition {name}\nif good then {name}").conditions
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_rows_are_joined_in_brackets_and_after_a_comma(read, end):
+    rows = [
+        "condition C,  # (",
+        "",
+        "  set",
+        'caveat ("No # or ("',
+        '  "bias',
+        '  here")',
+        "given C",
+    ]
+    rules = read(end.join(rows))
+    assert list(rules.conditions)[-2:] == ["C", "set"]
+    assert rules.caveats == ("No # or ( bias here",)
+    assert list(rules.givens) == ["C"]
