@@ -1,28 +1,22 @@
-"""Tables 2, 3 and 4 of Chen et al. at full size, and the same run with a plain NMF fit.
-
-The peer shares all our code but the factorisation, for which it gives scikit-learn's NMF every
-session's row. `--no-peer` prints the tables alone.
-"""
+"""Tables 2, 3 and 4 of Chen et al. at full size."""
 
 import argparse
 import json
 import sys
-import warnings
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import print_table, run
-from kbeval.comparing import recommenders
 from kbeval.comparing.contest import trained
 from kbeval.comparing.exposure import Exposure
-from kbeval.comparing.factors import RANK
 from kbeval.comparing.pairs import Pairs, listed
+from kbeval.comparing.recommenders import RECOMMENDERS
 from kbeval.model.origins import Origin
 from kbeval.simulate.clickstream import online_lists
 from kbeval.simulate.clickstream_shops import SLOTS, browse, paper_shop
 
-MODELS = list(recommenders.RECOMMENDERS)
+MODELS = list(RECOMMENDERS)
 # Per cent, in the order of MODELS, by table, training and test.
 PAPER = {
     "2 all": (1.48, 1.84, 100.0, 93.22, 1.40, 1.48, 1.34),
@@ -75,13 +69,6 @@ def cells(sessions, seed):
     return found
 
 
-def plain_factors(matrix, gram=None):
-    from sklearn.decomposition import NMF
-
-    with warnings.catch_warnings(action="ignore"):
-        return NMF(RANK, init="nndsvd", random_state=0).fit(matrix).components_.T
-
-
 def misses(found):
     return [
         (row, model)
@@ -112,34 +99,17 @@ def print_tables(found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="too few sessions to match the paper")
-    parser.add_argument("--no-peer", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--run", choices=["ours", "peer"], help=argparse.SUPPRESS)
+    parser.add_argument("--run", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.run:
-        if options.run == "peer":
-            recommenders.item_factors = plain_factors
-        # Ours gets one thread, as in `compare`, so that its figures are the same on any machine.
-        with threadpool_limits(1 if options.run == "ours" else None):
+        with threadpool_limits(1):  # as in `compare`, so that near ties fall one way
             print(json.dumps(cells(10_000 if options.quick else 1_000_000, options.seed)))
         return
-    command = [sys.executable, "-m", "benchmarks.offline_paper", *sys.argv[1:], "--run"]
-    ours = run([*command, "ours"])
-    print_tables(found := json.loads(ours.output))
-    rows = [("kbeval", f"{ours.seconds:.1f}", "", f"{ours.megabytes:.0f}", len(misses(found)))]
-    if not options.no_peer:
-        peer = run([*command, "peer"])
-        ratio, plain = peer.seconds / ours.seconds, json.loads(peer.output)
-        figures = (f"{peer.seconds:.1f}", f"{ratio:.1f}×", f"{peer.megabytes:.0f}")
-        rows.append(("plain NMF", *figures, len(misses(plain))))
-        both = [
-            (row, *(f"{cells[row][n]:.2f}" for n in (-2, -1) for cells in (found, plain, PAPER)))
-            for row in PAPER
-        ]
-        sides = [f"{model}: {side}" for model in MODELS[-2:] for side in ("ours", "plain", "paper")]
-        print_table(("Table, train, test", *sides), both)
-    header = ("Run", "Seconds", "Over ours (target 3×)", "MB (target 1,500)", "Cells missed")
-    print_table(header, rows)
+    done = run([sys.executable, "-m", "benchmarks.offline_paper", *sys.argv[1:], "--run"])
+    print_tables(found := json.loads(done.output))
+    row = (f"{done.seconds:.1f}", f"{done.megabytes:.0f}", len(misses(found)))
+    print_table(("Seconds", "MB (target 1,500)", "Cells missed"), [row])
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@ import numpy as np
 
 from kbeval.comparing.pairs import Flags, Floats, Ints, Matrix, Pairs, cells, tally
 
-_SMALL_CATALOGUE = 4_000
-
 
 @dataclass(frozen=True)
 class Steps:
@@ -55,14 +53,6 @@ class Training:
         row = np.cumsum(np.bincount(self.view_session) > 0, dtype=np.int32) - 1
         shape = (int(row[-1]) + 1 if len(row) else 0, self.steps.items)
         return tally(row[self.view_session], self.view_item, shape)
-
-    @cached_property
-    def together(self) -> Matrix | None:
-        """The products of the columns of `views`, where the catalogue is small enough."""
-        sessions, items = self.views.shape
-        if items > min(sessions, _SMALL_CATALOGUE):
-            return None
-        return self.views.T.tocsr() @ self.views
 
     @cached_property
     def neighbours(self) -> Matrix:

@@ -1,6 +1,5 @@
 """Items are codes from 0. Pairs of them are held as sparse matrices, and lists as arrays."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +23,6 @@ def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
 def cells(matrix: Matrix, rows: Ints, columns: Ints) -> NDArray[Any]:
     """What a matrix holds for each pair."""
     return np.asarray(matrix[rows, columns]) if len(rows) else np.zeros(0, matrix.dtype)
-
-
-def compact(matrix: Matrix) -> Matrix:
-    """A plain array where a tenth or more is filled, since that multiplies far faster."""
-    return matrix.toarray() if 10 * matrix.nnz >= math.prod(matrix.shape) else matrix
 
 
 def row_of_each(matrix: Matrix) -> Ints:

@@ -1,5 +1,6 @@
 """The seven recommenders of Chen et al. Each turns training clicks into a list for every page."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -7,7 +8,6 @@ import numpy as np
 from scipy import sparse
 
 from kbeval.comparing.clicks import Training
-from kbeval.comparing.factors import item_factors
 from kbeval.comparing.pairs import (
     EMPTY,
     Floats,
@@ -15,14 +15,14 @@ from kbeval.comparing.pairs import (
     Lists,
     Matrix,
     best_of_rows,
-    compact,
     place_in_run,
     without_own,
 )
 
 Recommender = Callable[[Training, int], Lists]  # the number is the length of a list
 
-_BLOCK_ENTRIES = 4_000_000  # similarities held at once
+RANK = 10  # of NMF; the paper gives none, and this one reproduces its tables
+_BLOCK_ENTRIES = 4_000_000  # similarities held at once, which bounds memory
 
 
 def category_top(training: Training, top: int) -> Lists:
@@ -39,7 +39,7 @@ def markov_chain(training: Training, top: int) -> Lists:
 
 
 def icf_u2i(training: Training, top: int) -> Lists:
-    return nearest_columns(training.views, top, training.together)
+    return nearest_columns(training.views, top)
 
 
 def icf_i2i(training: Training, top: int) -> Lists:
@@ -47,7 +47,7 @@ def icf_i2i(training: Training, top: int) -> Lists:
 
 
 def nmf_u2i(training: Training, top: int) -> Lists:
-    return nearest_vectors(item_factors(training.views, training.together), top)
+    return nearest_vectors(item_factors(training.views), top)
 
 
 def nmf_i2i(training: Training, top: int) -> Lists:
@@ -74,11 +74,11 @@ def _most_popular(popularity: Ints, group: Ints, top: int) -> Lists:
     return without_own(leaders[group])
 
 
-def nearest_columns(matrix: Matrix, top: int, gram: Matrix | None = None) -> Lists:
+def nearest_columns(matrix: Matrix, top: int) -> Lists:
     """By cosine. A row's own length does not change its order, so only targets are scaled."""
     length = np.sqrt(np.bincount(matrix.indices, matrix.data**2, matrix.shape[1]))
     lists = []
-    for first, block in _products(matrix) if gram is None else [(0, gram.copy())]:
+    for first, block in _products(matrix):
         block.data = block.data / length[block.indices]
         lists.append(best_of_rows(block, top, first))
     return np.vstack(lists)
@@ -89,9 +89,34 @@ def _products(matrix: Matrix) -> Iterator[tuple[int, Matrix]]:
     items, columns = matrix.shape[1], matrix.T.tocsr()
     reach = np.minimum(columns.astype(np.bool_) @ np.diff(matrix.indptr).astype(np.int64), items)
     cuts = np.flatnonzero(np.diff(np.cumsum(reach) // _BLOCK_ENTRIES)) + 1
-    left, right = compact(columns), compact(matrix)
+    if not _is_sparse(matrix):
+        columns, matrix = columns.toarray(), matrix.toarray()
     for first, last in pairwise([0, *cuts, items]):
-        yield first, sparse.csr_array(left[first:last] @ right)
+        yield first, sparse.csr_array(columns[first:last] @ matrix)
+
+
+def _is_sparse(matrix: Matrix) -> bool:
+    """A plain array multiplies faster from a tenth filled, but one of sessions may not fit."""
+    rows, items = matrix.shape
+    return bool(rows > items or 10 * matrix.nnz < rows * items)
+
+
+def item_factors(matrix: Matrix) -> Floats:
+    """A row of at most RANK non-negative numbers for each column."""
+    from sklearn.decomposition import NMF
+    from sklearn.exceptions import ConvergenceWarning
+
+    items = matrix.shape[1]
+    if not matrix.nnz:
+        return np.zeros((items, 1))
+    # NNDSVD divides by zero past the matrix's own rank. A random projection keeps that, up to RANK.
+    rank = np.linalg.matrix_rank(matrix @ np.random.default_rng(0).normal(size=(items, RANK)))
+    model = NMF(int(rank), init="nndsvd", random_state=0)
+    with warnings.catch_warnings(), np.errstate(invalid="ignore"):  # from an exact fit's error
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the fit is scored as it stands
+        model.fit(matrix if _is_sparse(matrix) else matrix.toarray())
+    factors: Floats = model.components_.T * (matrix.sum(axis=0) > 0)[:, None]
+    return factors
 
 
 def nearest_vectors(vectors: Floats, top: int) -> Lists:

@@ -5,9 +5,14 @@ from sklearn.decomposition import NMF, non_negative_factorization
 from sklearn.metrics.pairwise import cosine_similarity
 
 from kbeval.comparing import recommenders
-from kbeval.comparing.factors import RANK, item_factors
 from kbeval.comparing.pairs import EMPTY, best_of_rows
-from kbeval.comparing.recommenders import RECOMMENDERS, nearest_columns, nearest_vectors
+from kbeval.comparing.recommenders import (
+    RANK,
+    RECOMMENDERS,
+    item_factors,
+    nearest_columns,
+    nearest_vectors,
+)
 from kbeval.simulate.clickstream_shops import browse, smooth_shop
 
 ITEMS = 60
@@ -68,10 +73,9 @@ def test_ties_go_to_the_lower_code():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("shortcut", [False, True])
-def test_factors_fit_as_well_as_scikit_learns(training, shortcut):
+def test_factors_fit_as_well_as_scikit_learns(training):
     views = training.views
-    ours = item_factors(views, training.together if shortcut else None).T
+    ours = item_factors(views).T
     sessions, *_ = non_negative_factorization(views, H=ours, update_H=False)
     theirs = NMF(RANK, init="nndsvd", random_state=0).fit(views).reconstruction_err_
     assert ours.min() >= 0
@@ -81,3 +85,12 @@ def test_factors_fit_as_well_as_scikit_learns(training, shortcut):
 @pytest.mark.parametrize("name", RECOMMENDERS)
 def test_no_training_clicks_give_empty_lists(clicks, name):
     assert (RECOMMENDERS[name](clicks.train_sel(clicks.session < 0), 10) == EMPTY).all()
+
+
+def test_a_log_too_small_for_every_factor_gives_factors_to_just_the_clicked_items():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        views = rng.random(rng.integers(1, 16, 2)) < rng.choice([0.03, 0.1, 0.5, 1])
+        factors = item_factors(sparse.csr_array(views, dtype=np.float32))
+        assert np.isfinite(factors).all()
+        assert not factors[~views.any(axis=0)].any()
