@@ -13,7 +13,7 @@ import kbeval.logic.hitting  # so that no search is charged for importing NumPy
 from benchmarks import solve_bases as bases
 from benchmarks import solve_peers as peers
 from benchmarks.timing import KBEVAL, SCRATCH, print_table, run, seconds
-from kbeval.logic.puzzles import Puzzles
+from kbeval.logic.search_problems import SearchProblems
 from kbeval.logic.solving import batches
 from kbeval.model.text import figure
 
@@ -38,7 +38,7 @@ def search_row(name, base, target):
     rules, edges = kbeval.load(saved("search", base)), bases.edges(base)
 
     def search():
-        return sum(map(len, batches(Puzzles(rules), "s0", None)))
+        return sum(map(len, batches(SearchProblems(rules), "s0", None)))
 
     sets, ours, results = search(), seconds(search, REPEATS), []
     for peer in (peers.clingo_count, peers.hitman_count, peers.apriori_count):

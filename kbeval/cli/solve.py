@@ -59,12 +59,12 @@ def command(
         )
         show(solution, form)
         return
-    from kbeval.logic.puzzles import Puzzles
+    from kbeval.logic.search_problems import SearchProblems
     from kbeval.logic.views.stream import as_json, as_text
 
-    names, puzzles = solving.targets(rules, scenario), Puzzles(rules)
-    streams = {name: solving.batches(puzzles, name, max_size) for name in names}
-    words = puzzles.numbering.statements
+    names, problems = solving.targets(rules, scenario), SearchProblems(rules)
+    streams = {name: solving.batches(problems, name, max_size) for name in names}
+    words = problems.numbering.statements
     sys.stdout.writelines(
         as_json(streams, words, max_size) if form == "json" else as_text(streams, words)
     )

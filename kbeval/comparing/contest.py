@@ -110,8 +110,8 @@ def _scorers(
     return scorers, filling
 
 
-def _learned(lists: Lists, shown: Pairs | None) -> float | None:
-    return float(listed(lists, shown.page, shown.target).mean()) if shown else None
+def _learned(lists: Lists, panel: Pairs | None) -> float | None:
+    return float(listed(lists, panel.page, panel.target).mean()) if panel else None
 
 
 def _doubt(filling: Filling | None, filled_in: float | None) -> str:

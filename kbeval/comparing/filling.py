@@ -1,7 +1,7 @@
 """The spontaneous clicks that hide among the clicks on what a page showed, with a range for them.
 
-A model of taste gives a first guess. It runs low when the live list was picked for something that
-the model can't see. To learn by how much, we rehearse: pick lists of our own among the visible
+A model of spontaneous clicks gives a first guess. It runs low when the live list was picked for
+what the model can't see. To learn by how much, we rehearse: pick lists of our own among the visible
 pairs, hide those too, guess their clicks, and compare with the clicks that they really had.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from kbeval.comparing.clicks import Steps
 from kbeval.comparing.pairs import Floats, Ints, Pairs, best_of_rows, cells, tally
-from kbeval.comparing.taste import guess_hidden
+from kbeval.comparing.spontaneous import guess_hidden
 
 _EVERYWHERE = 0.8  # of the traffic sees the item
 # The range reaches these factors past both the guess and what the rehearsal implies. It is longer
@@ -64,9 +64,11 @@ def fill_in(train: Steps, test: Steps, entries: Ints, links: Pairs, live: Pairs)
     return Filling(pairs, observed, clicks, low, high, float(shortfall.max(initial=paired)))
 
 
-def _rehearse(train: Steps, test: Steps, entries: Ints, shown: Pairs) -> tuple[float, float] | None:
+def _rehearse(
+    train: Steps, test: Steps, entries: Ints, exposed: Pairs
+) -> tuple[float, float] | None:
     """True over guessed clicks: for the most popular items, and for each page's most clicked."""
-    items, seen = train.items, train.outside(shown).counts
+    items, seen = train.items, train.outside(exposed).counts
     slots = int(np.clip(items // 50, 1, _REHEARSED_SLOTS))
     leaders = np.argsort(-seen.sum(axis=0), kind="stable")[:slots]
     repeated = seen * (seen > 1) * ~np.isin(np.arange(items), leaders)
@@ -74,12 +76,12 @@ def _rehearse(train: Steps, test: Steps, entries: Ints, shown: Pairs) -> tuple[f
         Pairs.in_lists(np.tile(leaders, (items, 1))),
         Pairs.in_lists(best_of_rows(repeated.tocsr(), slots)),
     )
-    hidden = shown | picked[0] | picked[1]
+    hidden = exposed | picked[0] | picked[1]
     guess = guess_hidden(train, test, entries, hidden)
     if guess is None:
         return None
     page, target, true = hidden.page, hidden.target, test.on(hidden)
-    new = ~shown.holds(page, target)
+    new = ~exposed.holds(page, target)
     popular, paired = (
         float((true[rows].sum() + 1) / (guess.clicks[rows].sum() + 1))
         for rows in (new & pairs.holds(page, target) for pairs in picked)

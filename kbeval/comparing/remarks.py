@@ -107,10 +107,10 @@ def _of_estimated(exposure: Exposure, standings: Standings) -> Iterator[str]:
             f"Tastes are hard to fill in on this log: pairs that we hid as a check had "
             f"{shortfall:.1f} times the clicks that we guessed. The intervals are wider for it."
         )
-    for panel, option, shown in (
+    for panel, option, what in (
         (exposure.links, "--links", "fixed links"),
         (exposure.live, "--shown", "live recommender"),
     ):
         if panel is None:
-            yield f"Without {option}, this assumes that the pages had no {shown}."
+            yield f"Without {option}, this assumes that the pages had no {what}."
     yield "`corrected` assumes that the files hold all that each page showed, all through the log."

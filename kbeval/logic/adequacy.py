@@ -26,13 +26,13 @@ def overlaps(knowledge: Mapping[str, Knowledge]) -> list[Finding]:
     findings = list(_inadequate(possible, pairs))
     told = {frozenset((found.scenario, found.rivals[0])) for found in findings}
     pairs = [pair for pair in pairs if frozenset(pair) not in told]
-    shown = 0
+    reported = 0
     for name, rival in pairs:
-        if shown == MOST_PAIRS:
+        if reported == MOST_PAIRS:
             message = f"after {MOST_PAIRS} inseparable pairs, no more were looked for"
             return [*findings, Finding("not-checked", message)]
         if (world := witness(possible[name], possible[rival])) is not None:
-            shown += 1
+            reported += 1
             message = f"no rule separates `{name}` from `{rival}`, so both may be left"
             hint = _mend(name, possible[name], rival, possible[rival], world)
             findings.append(Finding("inseparable", message, hint, None, name, (rival,), world))

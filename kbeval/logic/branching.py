@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from kbeval.logic.limits import Limits
 from kbeval.logic.numbering import Term
-from kbeval.logic.puzzles import Puzzle, Side
 from kbeval.logic.search import Numbers, Search, depth_first
+from kbeval.logic.search_problems import SearchProblem, Side
 
 
 class _Node(NamedTuple):
@@ -25,27 +25,27 @@ class Branching(Search):
 
     greedy = True
 
-    def __init__(self, puzzle: Puzzle, weights: Sequence[int]) -> None:
-        super().__init__(puzzle, weights)
+    def __init__(self, problem: SearchProblem, weights: Sequence[int]) -> None:
+        super().__init__(problem, weights)
         self._terms: list[Term] = []
         self._owners: list[int] = []
         self._spans: list[range] = []
-        for index, rival in enumerate(puzzle.rivals):
+        for index, rival in enumerate(problem.rivals):
             own = [*(frozenset((n,)) for n in sorted(rival.singles)), *rival.all_terms]
             self._spans.append(range(len(self._terms), len(self._terms) + len(own)))
             self._terms += own
             self._owners += [index] * len(own)
         self._masks = [(1 << span.stop) - (1 << span.start) for span in self._spans]
-        self._terms += puzzle.forbidden  # these belong to no rival, and are never alive
+        self._terms += problem.forbidden  # these belong to no rival, and are never alive
         self._containing: dict[int, list[int]] = defaultdict(list)
         for index, term in enumerate(self._terms):
             for n in term:
                 self._containing[n].append(index)
         self._bits: dict[int, int] = {}
-        self._hard = [index for index, rival in enumerate(puzzle.rivals) if rival.hard]
-        usable = frozenset(puzzle.statements)
-        self._guards = [c for c in puzzle.target.hard if not usable.isdisjoint(c.statements)]
-        asked = [*self._guards, *(cluster for rival in puzzle.rivals for cluster in rival.hard)]
+        self._hard = [index for index, rival in enumerate(problem.rivals) if rival.hard]
+        usable = frozenset(problem.statements)
+        self._guards = [c for c in problem.target.hard if not usable.isdisjoint(c.statements)]
+        asked = [*self._guards, *(cluster for rival in problem.rivals for cluster in rival.hard)]
         self._sat_steps = sum(cluster.steps for cluster in asked)
         self._lightest = min(map(weights.__getitem__, usable), default=0)
 
@@ -71,15 +71,15 @@ class Branching(Search):
             if child := self._extend(node, extra, alive, barred, limits):
                 yield child
             alive &= ~(1 << term)
-        for cluster in self.puzzle.rivals[rival].hard:
+        for cluster in self.problem.rivals[rival].hard:
             limits.spend(10 * cluster.steps)
-            for n in sorted(cluster.open_edge(chosen) - self.puzzle.target.singles):
+            for n in sorted(cluster.open_edge(chosen) - self.problem.target.singles):
                 if child := self._extend(node, frozenset((n,)), alive, barred, limits):
                     yield child
                 barred |= {n}
 
     def _ways(self, rival: int, alive: int) -> int:
-        hard = len(self._terms) if self.puzzle.rivals[rival].hard else 0
+        hard = len(self._terms) if self.problem.rivals[rival].hard else 0
         return (alive & self._masks[rival]).bit_count() + hard
 
     def _price(self, extra: Term, ahead: int, begun: int) -> float:
@@ -111,7 +111,7 @@ class Branching(Search):
         for n in extra:
             begun |= self._with(n)
             limits.spend(20 + len(self._containing[n]) + len(self._terms) // 100)
-            for sibling in self.puzzle.numbering.siblings[n]:
+            for sibling in self.problem.numbering.siblings[n]:
                 if sibling != n:
                     if sibling in chosen:
                         return None
@@ -127,7 +127,7 @@ class Branching(Search):
             limits.spend(self._sat_steps + 20 * len(chosen))
             if not all(cluster.fits(chosen) for cluster in self._guards):
                 return None
-            rivals = self.puzzle.rivals
+            rivals = self.problem.rivals
             standing = [r for r in standing if not rivals[r].hard or rivals[r].fits(chosen)]
         if standing and weight + self._lightest > limits.weight:
             limits.skip(weight + self._lightest)
@@ -137,7 +137,7 @@ class Branching(Search):
 
     def _all_of_use(self, node: _Node, limits: Limits) -> bool:
         """Whether each statement is needed against some rival, or may come to be."""
-        rivals = self.puzzle.rivals
+        rivals = self.problem.rivals
         limits.spend(10 + 3 * len(rivals))
         idle = node.chosen.difference(*(t for r, t in node.needed.items() if not rivals[r].hard))
         ahead = self._ahead(node)

@@ -15,8 +15,8 @@ import numpy as np
 from kbeval.logic.arrays import Array, Lists, is_empty, pack, set_cells, whole_words
 from kbeval.logic.hypergraph import Hypergraph
 from kbeval.logic.limits import Limits
-from kbeval.logic.puzzles import Puzzle
 from kbeval.logic.search import BATCH, Batch, Numbers, Search, depth_first
+from kbeval.logic.search_problems import SearchProblem
 
 MOST_NODES = 4096  # in a block: enough to hide the cost of a NumPy call, and still in the cache
 _MOST_CELLS = 2**21  # of nodes by vertices by words of edges
@@ -33,8 +33,8 @@ class _Nodes(NamedTuple):
 
 
 class Hitting(Search):
-    def __init__(self, puzzle: Puzzle, weights: Sequence[int], graph: Hypergraph) -> None:
-        super().__init__(puzzle, weights)
+    def __init__(self, problem: SearchProblem, weights: Sequence[int], graph: Hypergraph) -> None:
+        super().__init__(problem, weights)
         self._twins = Lists(graph.twins)
         self._firsts = np.array([same[0] for same in graph.twins], np.int32)
         self._conflicts = Lists(graph.conflicts)

@@ -1,4 +1,4 @@
-"""A puzzle as a hitting-set problem: take one statement from every edge."""
+"""The search as a hitting-set problem: take one statement from every edge."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from itertools import groupby, permutations
 from kbeval.logic.clusters import product
 from kbeval.logic.limits import Limits, OutOfWork
 from kbeval.logic.numbering import Edge
-from kbeval.logic.puzzles import Puzzle
+from kbeval.logic.search_problems import SearchProblem
 
 # Composite rules multiply a rival's edges. Past two a rival and this many, branching is quicker.
 MOST_EXTRA_EDGES = 400
@@ -25,16 +25,16 @@ class Hypergraph:
     forbidden: list[list[int]]  # three or more vertices that cannot all be taken
 
 
-def edges_of(puzzle: Puzzle) -> list[Edge] | None:
+def edges_of(problem: SearchProblem) -> list[Edge] | None:
     """An atomic rival is one edge, and a composite one has an edge for each way it can hold.
 
     None where they are too many, or where only a SAT solver can tell what fits the target.
     """
-    usable = frozenset(puzzle.statements)
-    if any(not usable.isdisjoint(cluster.statements) for cluster in puzzle.target.hard):
+    usable = frozenset(problem.statements)
+    if any(not usable.isdisjoint(cluster.statements) for cluster in problem.target.hard):
         return None
     edges: list[Edge] = []
-    for rival in puzzle.rivals:
+    for rival in problem.rivals:
         families, ways = [], 1
         for cluster in (*rival.terms, *rival.hard):
             if cluster.edges is None:
@@ -42,7 +42,7 @@ def edges_of(puzzle: Puzzle) -> list[Edge] | None:
             own = (usable & rival.statements) - rival.singles
             families.append(list(dict.fromkeys(edge & own for edge in cluster.edges)))
             ways *= len(families[-1])
-            if len(edges) + ways > 2 * len(puzzle.rivals) + MOST_EXTRA_EDGES:
+            if len(edges) + ways > 2 * len(problem.rivals) + MOST_EXTRA_EDGES:
                 return None
         try:
             unions = product(families, lambda edge: True, Limits(5000 * MOST_EXTRA_EDGES))
@@ -52,16 +52,16 @@ def edges_of(puzzle: Puzzle) -> list[Edge] | None:
     return sorted(dict.fromkeys(edges), key=len)
 
 
-def hypergraph(puzzle: Puzzle, edges: Sequence[Edge], weights: Sequence[int]) -> Hypergraph:
+def hypergraph(problem: SearchProblem, edges: Sequence[Edge], weights: Sequence[int]) -> Hypergraph:
     """Vertices that hit the most edges for their weight come first, so that good sets do."""
     hits: dict[int, list[int]] = defaultdict(list)
     for index, edge in enumerate(edges):
         for n in edge:
             hits[n].append(index)
     statements = sorted(hits)
-    bars = [sorted(term) for term in puzzle.forbidden if hits.keys() >= term]
+    bars = [sorted(term) for term in problem.forbidden if hits.keys() >= term]
     pairs = [(a, b) for bar in bars if len(bar) == 2 for a, b in permutations(bar)]
-    for _, values in groupby(statements, key=puzzle.numbering.siblings.__getitem__):
+    for _, values in groupby(statements, key=problem.numbering.siblings.__getitem__):
         pairs += permutations(values, 2)
     conflicts = defaultdict(list)
     for a, b in pairs:

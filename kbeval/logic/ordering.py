@@ -1,4 +1,4 @@
-"""The lightest sets of a puzzle, for a bounded amount of work."""
+"""The lightest sets of a problem, for a bounded amount of work."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,22 +28,22 @@ class Lightest(NamedTuple):
 
 
 class _Shortlist:
-    def __init__(self, search: Search, room: int) -> None:
-        self._search, self._room = search, room
+    def __init__(self, search: Search, capacity: int) -> None:
+        self._search, self._capacity = search, capacity
         self._heap: list[tuple[int, int, Numbers]] = []
         self._listed: set[Numbers] = set()
 
     @property
     def bar(self) -> float:
         """The weight that a set must be under to get in."""
-        return -self._heap[0][0] if len(self._heap) == self._room else inf
+        return -self._heap[0][0] if len(self._heap) == self._capacity else inf
 
     def offer(self, found: Numbers) -> None:
         weight = self._search.weight(found)
         if weight < self.bar and found not in self._listed:
             heappush(self._heap, (-weight, -len(found), found))
             self._listed.add(found)
-            if len(self._heap) > self._room:
+            if len(self._heap) > self._capacity:
                 self._listed.remove(heappop(self._heap)[2])
 
     def ranked(self) -> list[Ranked]:
@@ -61,7 +61,7 @@ def lightest(search: Search, wanted: int, size: float, work: float) -> Lightest:
     if best.bar == inf:
         with suppress(OutOfWork):
             exists = False
-            for found in islice(some_sets(search.puzzle, Limits(work / 4)), wanted):
+            for found in islice(some_sets(search.problem, Limits(work / 4)), wanted):
                 exists = True
                 if len(found) <= size:
                     best.offer(found)
@@ -106,7 +106,7 @@ def _hopeless(
 
 
 def combine(parts: Sequence[Lightest], wanted: int) -> Lightest:
-    """The lightest ways to take one set from each of some independent puzzles."""
+    """The lightest ways to take one set from each of some independent problems."""
     if any(part.proven and not part.sets for part in parts):
         return Lightest([], True)
     best = parts[0].sets

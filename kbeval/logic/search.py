@@ -1,4 +1,4 @@
-"""What every way of searching a puzzle offers."""
+"""What every way of searching a problem offers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from typing import Any, TypeVar
 
 from kbeval.logic.limits import Limits
-from kbeval.logic.puzzles import Puzzle
+from kbeval.logic.search_problems import SearchProblem
 
 Numbers = tuple[int, ...]  # a set of statements, in ascending order
 Batch = Any  # sets of one size: a list of Numbers, or an array with an unsorted row for each
@@ -21,8 +21,8 @@ class Search(ABC):
     # Whether the first sets are near enough the lightest to foresee the work of finding those.
     greedy = False
 
-    def __init__(self, puzzle: Puzzle, weights: Sequence[int]) -> None:
-        self.puzzle = puzzle
+    def __init__(self, problem: SearchProblem, weights: Sequence[int]) -> None:
+        self.problem = problem
         self.weights = weights
 
     @abstractmethod

@@ -10,9 +10,9 @@ from math import fsum, inf
 from kbeval.logic.factoring import factor
 from kbeval.logic.limits import Limits, OutOfWork
 from kbeval.logic.ordering import combine, lightest
-from kbeval.logic.puzzles import Puzzle, Puzzles
 from kbeval.logic.routes import search_for
 from kbeval.logic.search import Batch
+from kbeval.logic.search_problems import SearchProblem, SearchProblems
 from kbeval.logic.solution import Answer, Solution, as_dict
 from kbeval.model.errors import error, suggest
 from kbeval.model.formulas import Value
@@ -41,22 +41,22 @@ def solve(
         raise error("bad-option", f"the limit must be 1 or more, not {limit}")
     if count and (cheapest or explain):
         raise error("bad-option", "a count lists no sets, so it cannot order or explain them")
-    puzzles, share = Puzzles(rules), min(1, _FULL_SHARES / len(names))
-    weights = _costs(puzzles) if cheapest else [1] * len(puzzles.numbering.statements)
+    problems, share = SearchProblems(rules), min(1, _FULL_SHARES / len(names))
+    weights = _costs(problems) if cheapest else [1] * len(problems.numbering.statements)
     answers = {}
     for name in names:
-        if (puzzle := puzzles.of(name)) is None:
+        if (problem := problems.of(name)) is None:
             answers[name] = Answer(consistent=False)
         elif count:
-            answers[name] = _count(puzzle, weights, size, share * COUNT_WORK)
+            answers[name] = _count(problem, weights, size, share * COUNT_WORK)
         else:
             # The cheapest sets of the parts may add up to more statements than are allowed.
-            parts = [puzzle] if cheapest and size < inf else puzzle.split()
+            parts = [problem] if cheapest and size < inf else problem.split()
             answers[name] = _list(parts, weights, size, limit or MOST_LISTED, share)
         if explain:
             from kbeval.logic.explaining import reasons
 
-            why = tuple(reasons(found, name, puzzles.knowledge) for found in answers[name].sets)
+            why = tuple(reasons(found, name, problems.knowledge) for found in answers[name].sets)
             answers[name] = replace(answers[name], reasons=why)
     return Solution(answers, max_size, count, cheapest, explain)
 
@@ -66,22 +66,22 @@ def iter_sets(
 ) -> Iterator[dict[str, Value]]:
     """Every set of one scenario, in bounded memory."""
     targets(rules, scenario)
-    puzzles = Puzzles(rules)
-    found = chain.from_iterable(batches(puzzles, scenario, _size(max_size)))
-    return (as_dict(puzzles.numbering.named(sorted(numbers))) for numbers in found)
+    problems = SearchProblems(rules)
+    found = chain.from_iterable(batches(problems, scenario, _size(max_size)))
+    return (as_dict(problems.numbering.named(sorted(numbers))) for numbers in found)
 
 
-def batches(puzzles: Puzzles, scenario: str, max_size: float | None) -> Iterator[Batch]:
+def batches(problems: SearchProblems, scenario: str, max_size: float | None) -> Iterator[Batch]:
     """Every set as numbers of statements. Only a short stream is sorted."""
-    if (puzzle := puzzles.of(scenario)) is None:
+    if (problem := problems.of(scenario)) is None:
         return
-    weights = [1] * len(puzzles.numbering.statements)
-    searches = [search_for(part, weights) for part in puzzle.split()]
+    weights = [1] * len(problems.numbering.statements)
+    searches = [search_for(part, weights) for part in problem.split()]
     size = _size(max_size)
     # Searching the whole would try every set of the other parts against one that has none.
     if len(searches) > 1 and any(next(s.sets(Limits(size=size)), None) is None for s in searches):
         return
-    search = searches[0] if len(searches) == 1 else search_for(puzzle, weights)
+    search = searches[0] if len(searches) == 1 else search_for(problem, weights)
     first = sorted(islice(search.sets(Limits(size=size)), _SORTED + 1), key=lambda s: (len(s), s))
     if len(first) <= _SORTED:
         yield from (list(same) for _, same in groupby(first, len))
@@ -102,15 +102,15 @@ def _size(max_size: float | None) -> float:
     return inf if max_size is None else max_size
 
 
-def _costs(puzzles: Puzzles) -> list[int]:
+def _costs(problems: SearchProblems) -> list[int]:
     """In whole units, so that 0.1 + 0.2 ties with 0.3."""
-    costs = [puzzles.rules.conditions[s.condition].cost for s in puzzles.numbering.statements]
+    costs = [problems.rules.conditions[s.condition].cost for s in problems.numbering.statements]
     places = 12 - int(f"{max(costs, default=1):e}".partition("e")[2])
     return [round(Decimal(cost).scaleb(places)) for cost in costs]
 
 
 def _list(
-    parts: Sequence[Puzzle], weights: Sequence[int], size: float, limit: int, share: float
+    parts: Sequence[SearchProblem], weights: Sequence[int], size: float, limit: int, share: float
 ) -> Answer:
     wanted = limit + 1  # the one more tells whether the list is cut short
     work = LIST_WORK * share / min(len(parts), _FULL_SHARES) + WORK_A_SET * wanted
@@ -128,10 +128,10 @@ def _list(
     )
 
 
-def _count(puzzle: Puzzle, weights: Sequence[int], size: float, work: float) -> Answer:
+def _count(problem: SearchProblem, weights: Sequence[int], size: float, work: float) -> Answer:
     """Independent parts multiply. Sizes are told apart only where they are bounded."""
     total, complete = Counter({0: 1}), True
-    parts = puzzle.split()
+    parts = problem.split()
     for part in parts:
         own: Counter[int] = Counter()
         limits = Limits(work / min(len(parts), _FULL_SHARES), size)

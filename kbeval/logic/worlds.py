@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from kbeval.logic.constraints import negate
 from kbeval.logic.knowledge import Knowledge
 from kbeval.logic.limits import Limits
-from kbeval.logic.puzzles import Puzzle
 from kbeval.logic.sat import Sat
 from kbeval.logic.search import Numbers
+from kbeval.logic.search_problems import SearchProblem
 
 
 def apart(target: Knowledge, rivals: Iterable[Knowledge]) -> tuple[Sat, list[int]]:
@@ -17,22 +17,22 @@ def apart(target: Knowledge, rivals: Iterable[Knowledge]) -> tuple[Sat, list[int
     return sat, [sat.literal(rival.negation) for rival in rivals]
 
 
-def some_sets(puzzle: Puzzle, limits: Limits) -> Iterator[Numbers]:
+def some_sets(problem: SearchProblem, limits: Limits) -> Iterator[Numbers]:
     """Minimal sets in no order, for when a search loses its way. None only if there are none."""
-    sat, outside = apart(puzzle.target.knowledge, (rival.knowledge for rival in puzzle.rivals))
-    numbering = puzzle.numbering
+    sat, outside = apart(problem.target.knowledge, (rival.knowledge for rival in problem.rivals))
+    numbering = problem.numbering
     while sat.holds(outside):
         world = sat.witness()
-        pairs = zip(puzzle.statements, numbering.named(puzzle.statements), strict=True)
+        pairs = zip(problem.statements, numbering.named(problem.statements), strict=True)
         chosen = {n for n, said in pairs if world.get(said.condition) == said.value}
-        chosen = {n for rival in puzzle.rivals for n in rival.core(chosen)}
+        chosen = {n for rival in problem.rivals for n in rival.core(chosen)}
         for n in sorted(chosen, reverse=True):
             chosen.remove(n)
-            touched = [rival for rival in puzzle.rivals if n in rival.statements]
+            touched = [rival for rival in problem.rivals if n in rival.statements]
             if any(rival.fits(chosen) for rival in touched):
                 chosen.add(n)
         found = tuple(sorted(chosen))
         yield found
-        limits.spend(10 * sum(len(rival.statements) for rival in puzzle.rivals))
-        domains = puzzle.target.knowledge.all_values
+        limits.spend(10 * sum(len(rival.statements) for rival in problem.rivals))
+        domains = problem.target.knowledge.all_values
         sat.add([sat.literal(negate(numbering.atom(n), domains)) for n in found])

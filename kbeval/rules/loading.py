@@ -12,7 +12,7 @@ from kbeval.model.rules import Given, RuleBase
 from kbeval.model.spans import Span
 from kbeval.model.specs import TesterSpec
 from kbeval.rules.arguments import parse_setting, parse_sources
-from kbeval.rules.binding import bind
+from kbeval.rules.assignments import bind
 from kbeval.rules.files import Files, shipped
 from kbeval.rules.lines import Line
 from kbeval.rules.mistakes import refusal

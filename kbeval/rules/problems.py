@@ -31,8 +31,8 @@ class Problems:
             raise error  # the one below, on its way out
         self._found.update(dict.fromkeys(error.problems))
         if len(self._found) > MOST_PROBLEMS:
-            shown = self.in_order()[:MOST_PROBLEMS]
-            raise KbevalError(*shown, *refusal("too-many-errors").problems)
+            first = self.in_order()[:MOST_PROBLEMS]
+            raise KbevalError(*first, *refusal("too-many-errors").problems)
 
     def excuse(self, line: Line) -> None:
         found = re.findall(rf"`([^`]*+)`|({WORD})", line.text)

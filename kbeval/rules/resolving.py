@@ -10,7 +10,7 @@ from kbeval.model.roles import Role
 from kbeval.model.rules import Call, Condition, Given, Rule, RuleBase, Setting
 from kbeval.model.specs import Amount, TesterSpec
 from kbeval.rules import syntax
-from kbeval.rules.binding import bind
+from kbeval.rules.assignments import bind
 from kbeval.rules.calls import read_call, roles_of
 from kbeval.rules.files import File, Files
 from kbeval.rules.merging import Entry, merge

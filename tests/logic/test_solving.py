@@ -7,7 +7,7 @@ from kbeval.logic import clusters, routes, solving
 from kbeval.logic.definitions import distinguishes
 from kbeval.logic.knowledge import knowledge_of
 from kbeval.logic.limits import Limits
-from kbeval.logic.puzzles import Puzzles
+from kbeval.logic.search_problems import SearchProblems
 from kbeval.logic.solving import iter_sets, solve
 from kbeval.logic.worlds import some_sets
 from kbeval.model.errors import KbevalError
@@ -129,10 +129,10 @@ def test_the_sat_fallback_finds_true_sets_exactly_when_there_are_any(form_work, 
     monkeypatch.setattr(clusters, "FORM_WORK", form_work)
     for seed in range(150):
         base = random_base(seed)
-        puzzles = Puzzles(base)
+        problems = SearchProblems(base)
         for name, truth in minimal_sets(base).items():
-            found = list(some_sets(puzzle, Limits())) if (puzzle := puzzles.of(name)) else []
-            assert {pairs(puzzles.numbering.named(numbers)) for numbers in found} <= truth
+            found = list(some_sets(problem, Limits())) if (problem := problems.of(name)) else []
+            assert {pairs(problems.numbering.named(numbers)) for numbers in found} <= truth
             assert bool(found) == bool(truth)
 
 

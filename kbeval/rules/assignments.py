@@ -13,12 +13,14 @@ from kbeval.rules.calls import fill, roles_of
 from kbeval.rules.mistakes import refusal
 from kbeval.rules.problems import Problems
 
-Columns = Mapping[str, tuple[tuple[Source, ...], Span]]
-Values = Mapping[str, tuple[Amount | str, Span]]
+SourcesByRole = Mapping[str, tuple[tuple[Source, ...], Span]]
+ValuesBySetting = Mapping[str, tuple[Amount | str, Span]]
 _MISSING_OUTCOME = ("zero", "drop")
 
 
-def bind(rules: RuleBase, columns: Columns, values: Values, problems: Problems) -> RuleBase:
+def bind(
+    rules: RuleBase, columns: SourcesByRole, values: ValuesBySetting, problems: Problems
+) -> RuleBase:
     """A name that nothing declares or uses is refused, since a misspelt one would do nothing."""
     calls = [condition.call for condition in rules.conditions.values() if condition.call]
     roles, settings = dict(rules.roles), dict(rules.settings)

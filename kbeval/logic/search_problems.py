@@ -47,7 +47,7 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False)
-class Puzzle:
+class SearchProblem:
     """Find the minimal sets that contradict every rival and not the target."""
 
     numbering: Numbering
@@ -64,8 +64,8 @@ class Puzzle:
         """The target's terms that a set could contain."""
         return list(filter(frozenset(self.statements).issuperset, self.target.all_terms))
 
-    def split(self) -> list["Puzzle"]:
-        """Puzzles with nothing in common. A set for the whole is one set from each."""
+    def split(self) -> list["SearchProblem"]:
+        """Problems with nothing in common. A set for the whole is one set from each."""
         key = {n: self.numbering.siblings[n].start for n in self.statements}
         ties = [*self.forbidden, *(cluster.statements for cluster in self.target.hard)]
 
@@ -79,8 +79,8 @@ class Puzzle:
         return [replace(self, rivals=rivals) for rivals in parts] if len(parts) > 1 else [self]
 
 
-class Puzzles:
-    """The puzzles of one rule base. Each scenario's rules are worked through once for all."""
+class SearchProblems:
+    """One for each scenario of a rule base. Each scenario's rules are worked through once."""
 
     def __init__(self, rules: RuleBase) -> None:
         self.rules = rules
@@ -92,7 +92,7 @@ class Puzzles:
             name: self._side(known) for name, known in self.knowledge.items() if known.consistent
         }
 
-    def of(self, scenario: str) -> Puzzle | None:
+    def of(self, scenario: str) -> SearchProblem | None:
         """None where the scenario's own knowledge cannot hold."""
         target = self._sides.get(scenario)
         if target is None:
@@ -119,7 +119,7 @@ class Puzzles:
             for rival in self._sides.values()
             if rival is not target
         ]
-        return Puzzle(self.numbering, target, tuple(rivals))
+        return SearchProblem(self.numbering, target, tuple(rivals))
 
     def _side(self, knowledge: Knowledge) -> Side:
         against = self.numbering.against

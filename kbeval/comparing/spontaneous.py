@@ -156,8 +156,10 @@ def _fit_traffic(counts: Matrix, region: Ints, entries: Ints, hidden: Pairs) -> 
     affinity = np.ones((regions, regions))
     for _ in range(_ROUNDS):
         mass = np.bincount(region, appeal)
-        room = (affinity @ mass)[region] - np.bincount(page, affinity.flat[cell] * appeal[target])
-        visits = leaving / np.maximum(room, 1e-9)
+        visible = (affinity @ mass)[region] - np.bincount(
+            page, affinity.flat[cell] * appeal[target]
+        )
+        visits = leaving / np.maximum(visible, 1e-9)
         crowd = np.bincount(region, visits)
 
         lost = np.bincount(target, affinity.flat[cell] * visits[page])
@@ -194,10 +196,10 @@ class _Features:
         appeal = np.log(self.coarse.appeal / self.coarse.appeal.mean())
         columns = [distance, *(np.minimum(distance - knot, 0) for knot in self.knots)]
         columns += [np.log(self.coarse.lift(page, target)), appeal[target]]
-        shown_back = self.hidden.holds(target, page)
+        hidden_back = self.hidden.holds(target, page)
         usual_back = self.seen.sum(axis=1)[target] * self.coarse.chance(target, page)
         back = np.log((cells(self.seen, target, page) + 1) / (usual_back + 1))
-        return np.column_stack([*columns, shown_back, back * ~shown_back])
+        return np.column_stack([*columns, hidden_back, back * ~hidden_back])
 
 
 def _log_distance(place: Floats, page: Ints, target: Ints) -> Floats:
