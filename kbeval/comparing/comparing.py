@@ -15,7 +15,7 @@ from kbeval.data.options import Reading
 from kbeval.model.errors import error
 from kbeval.model.roles import Source
 
-MOST_SLOTS = 200
+MOST_SLOTS = 200  # every model's lists are held as items by slots, so this bounds memory
 
 
 def compare(
@@ -103,5 +103,5 @@ def _check_numbers(top: int, test_share: float, alpha: float) -> None:
     if not isinstance(top, int) or not 1 <= top <= MOST_SLOTS:
         raise error("bad-option", f"--top must be a whole number from 1 to {MOST_SLOTS}")
     for option, share in (("--test-share", test_share), ("--alpha", alpha)):
-        if not 1e-12 < share < 1:
+        if not 1e-12 < share < 1:  # a far smaller alpha has no finite quantile
             raise error("bad-option", f"{option} must be between 0 and 1, not {share}")

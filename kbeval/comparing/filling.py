@@ -13,12 +13,12 @@ from kbeval.comparing.clicks import Steps
 from kbeval.comparing.pairs import Floats, Ints, Pairs, best_of_rows, cells, tally
 from kbeval.comparing.spontaneous import guess_hidden
 
-_EVERYWHERE = 0.8  # of the traffic sees the item
+_EVERYWHERE = 0.8  # an item that this share of the traffic sees was picked for popularity
 # The range reaches these factors past both the guess and what the rehearsal implies. It is longer
 # above, since the rehearsal gets only the pairs that the live list passed over.
 _BELOW, _ABOVE = 1.5, 2
-_REHEARSED_SLOTS = 10
-_POOR_REHEARSAL = 3  # true over guessed
+_REHEARSED_SLOTS = 10  # a usual list; fewer in a small catalogue, to leave pairs visible
+_POOR_REHEARSAL = 3  # true over guessed; past this the model misses most of what draws clicks
 
 
 @dataclass(frozen=True)
@@ -100,5 +100,6 @@ def _peculiarity(pairs: Pairs, region: Ints) -> Floats:
 def _capped(clicks: Floats, observed: Floats) -> Floats:
     """No more than there were: exactly in all, and within chance for each pair."""
     capped: Floats = np.minimum(clicks, observed + 2 * np.sqrt(observed) + 3)
-    capped *= min(1.0, float(observed.sum() / max(capped.sum(), 1e-300)))
+    if capped.sum() > observed.sum():
+        capped *= observed.sum() / capped.sum()
     return capped

@@ -12,7 +12,7 @@ from kbeval.comparing.stream import Stream
 from kbeval.model.origins import Origin
 from kbeval.model.text import count, join
 
-_NOTABLE = 0.05  # a share of clicks
+_NOTABLE = 0.05  # a smaller share of clicks is not worth a caution
 
 
 def counted(stream: Stream, period: Flags) -> Counts:

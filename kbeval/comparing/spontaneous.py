@@ -15,16 +15,14 @@ from kbeval.comparing.clicks import Steps
 from kbeval.comparing.pairs import Floats, Ints, Matrix, Pairs, cells, row_of_each
 from kbeval.stats.counts import fit_choice, shrunk_rates
 
-FEWEST_CLICKS = 100  # on visible pairs, in each period
-
-_DIMENSIONS = 32
-_MOST_REGIONS = 100
-_ITEMS_A_REGION = 20
-_PASSES = 3
-_ROUNDS = 4
-_DRAWS, _DRAWS_A_PAGE = 200_000, 8
-_KNOTS = (0.02, 0.1, 0.3, 0.6)  # quantiles of the distance that clicks cover
-_CHUNK = 200_000
+_FEWEST_CLICKS = 100  # on visible pairs, in each period: about ten for each slope that is fitted
+_DIMENSIONS = 32  # of the space; time and memory grow with it
+_MOST_REGIONS = 100  # their affinities are a dense square table
+_ITEMS_A_REGION = 20  # so that two regions have enough pairs to give an affinity
+_PASSES, _ROUNDS = 3, 4  # of filling in, and of scaling in each; fixed, so that time is bounded
+_DRAWS, _DRAWS_A_PAGE = 200_000, 8  # sampled targets stand in for all pairs, on every page
+_KNOTS = (0.02, 0.1, 0.3, 0.6)  # quantiles of clicks' distance, closest where the odds bend most
+_CHUNK = 200_000  # pairs whose places are held at once
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def guess_hidden(train: Steps, test: Steps, entries: Ints, hidden: Pairs) -> Gue
     item that every page shows.
     """
     seen, held_out = (steps.outside(hidden).counts for steps in (train, test))
-    if min(seen.sum(), held_out.sum()) < FEWEST_CLICKS:
+    if min(seen.sum(), held_out.sum()) < _FEWEST_CLICKS:
         return None
     page, target = hidden.page, hidden.target
     # Left at zero, hidden pairs push close items apart. Each pass fills them in for the next.
@@ -159,7 +157,7 @@ def _fit_traffic(counts: Matrix, region: Ints, entries: Ints, hidden: Pairs) -> 
         visible = (affinity @ mass)[region] - np.bincount(
             page, affinity.flat[cell] * appeal[target]
         )
-        visits = leaving / np.maximum(visible, 1e-9)
+        visits = leaving / np.maximum(visible, 1e-9)  # a page may hide every target
         crowd = np.bincount(region, visits)
 
         lost = np.bincount(target, affinity.flat[cell] * visits[page])
@@ -207,5 +205,5 @@ def _log_distance(place: Floats, page: Ints, target: Ints) -> Floats:
     for start in range(0, len(page), _CHUNK):
         part = slice(start, start + _CHUNK)
         cosine[part] = np.einsum("ij,ij->i", place[page[part]], place[target[part]])
-    distance: Floats = np.log(1.02 - cosine)
+    distance: Floats = np.log(1.02 - cosine)  # finite for two items in one place
     return distance

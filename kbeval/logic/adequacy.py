@@ -15,7 +15,7 @@ from kbeval.logic.worlds import apart
 from kbeval.model.formulas import Statement, Value, leaves
 from kbeval.model.text import join
 
-MOST_PAIRS = 100
+MOST_PAIRS = 100  # inseparable ones to report; they grow with the square of the scenarios
 MOST_WORLDS = 4096  # python-constraint may try them all; past this a SAT solver finds the witness
 
 

@@ -9,7 +9,7 @@ from kbeval.logic.numbering import Edge, Numbering, Term
 from kbeval.logic.sat import Sat
 from kbeval.model.rules import RuleBase
 
-FORM_WORK = 400_000  # spent on a normal form before giving it up
+FORM_WORK = 400_000  # a normal form can be exponential; past this, a SAT solver is asked instead
 
 Family = list[frozenset[int]]
 

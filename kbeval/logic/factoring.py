@@ -7,7 +7,7 @@ from itertools import groupby
 from kbeval.logic.search import Numbers
 
 _Family = frozenset[frozenset[int]]
-MOST_WORK = 5_000_000
+MOST_WORK = 5_000_000  # for a round of merging, which only shortens the printed answer
 
 
 def factor(sets: Sequence[Numbers], weights: Sequence[int]) -> list[list[Numbers]]:

@@ -19,7 +19,7 @@ from kbeval.logic.search import BATCH, Batch, Numbers, Search, depth_first
 from kbeval.logic.search_problems import SearchProblem
 
 MOST_NODES = 4096  # in a block: enough to hide the cost of a NumPy call, and still in the cache
-_MOST_CELLS = 2**21  # of nodes by vertices by words of edges
+_MOST_CELLS = 2**21  # of nodes by vertices by words of edges, which bounds a block's memory
 
 
 class _Nodes(NamedTuple):

@@ -12,6 +12,7 @@ from kbeval.logic.search_problems import SearchProblem
 
 # Composite rules multiply a rival's edges. Past two a rival and this many, branching is quicker.
 MOST_EXTRA_EDGES = 400
+_WORK_AN_EDGE = 5000  # to multiply them out; past this too, the search branches
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def edges_of(problem: SearchProblem) -> list[Edge] | None:
             if len(edges) + ways > 2 * len(problem.rivals) + MOST_EXTRA_EDGES:
                 return None
         try:
-            unions = product(families, lambda edge: True, Limits(5000 * MOST_EXTRA_EDGES))
+            unions = product(families, lambda edge: True, Limits(_WORK_AN_EDGE * MOST_EXTRA_EDGES))
         except OutOfWork:
             return None
         edges += [rival.singles | union for union in unions]

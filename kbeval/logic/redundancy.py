@@ -13,7 +13,7 @@ from kbeval.logic.sat import Sat
 from kbeval.model.formulas import Statement, leaves
 from kbeval.model.rules import RuleBase
 
-WORK = 30_000_000
+WORK = 30_000_000  # a redundant rule does no harm, so `check` does not look for one for ever
 
 
 class _Group:

@@ -11,7 +11,7 @@ from kbeval.logic.search import Numbers, Search
 from kbeval.logic.search_problems import SearchProblem
 
 TINY = 6  # statements and rivals; up to here, trying subsets is quicker than importing NumPy
-MOST_CELLS = 20_000_000  # of the tables that the NumPy search builds
+MOST_CELLS = 20_000_000  # bounds the memory of the tables that the NumPy search builds
 
 
 class Levelwise(Search):

@@ -8,7 +8,7 @@ from kbeval.model.errors import error
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
 
-MOST_CONFLICTS = 200_000
+MOST_CONFLICTS = 200_000  # for one question, so that hard rules give an error and not a hang
 
 
 class Sat:

@@ -10,7 +10,7 @@ from kbeval.logic.search_problems import SearchProblem
 
 Numbers = tuple[int, ...]  # a set of statements, in ascending order
 Batch = Any  # sets of one size: a list of Numbers, or an array with an unsorted row for each
-BATCH = 8192
+BATCH = 8192  # sets handed on at once: enough to hide the cost of a call, in bounded memory
 
 Node = TypeVar("Node")
 

@@ -18,11 +18,12 @@ from kbeval.model.errors import error, suggest
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
 
-LIMIT = 100
+LIMIT = 100  # sets of one scenario listed by default; more would not be read
 MOST_LISTED = 100_000  # sets of one scenario held at once, where no limit is asked for
-LIST_WORK, WORK_A_SET, COUNT_WORK = 20_000_000, 3_000, 100_000_000  # for each scenario
+# For each scenario. The sets can be exponentially many, and a command must still end.
+LIST_WORK, WORK_A_SET, COUNT_WORK = 20_000_000, 3_000, 100_000_000
 _FULL_SHARES = 5  # more scenarios than this share the work of that many
-_SORTED = 1000  # a stream of up to this many sets comes smallest first
+_SORTED = 1000  # a stream of up to this many sets is held back, to come smallest first
 _MOST_COUNTED = 10**4000  # Python refuses to print much longer numbers
 
 

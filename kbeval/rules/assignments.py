@@ -10,7 +10,7 @@ from kbeval.model.rules import COMMON_ROLES, COMMON_SETTINGS, Call, RuleBase, Se
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount
 from kbeval.rules.calls import fill, roles_of
-from kbeval.rules.mistakes import refusal
+from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.problems import Problems
 
 SourcesByRole = Mapping[str, tuple[tuple[Source, ...], Span]]
@@ -28,12 +28,12 @@ def bind(
     known_settings = dict.fromkeys([*settings, *COMMON_SETTINGS])
     for name, (sources, span) in columns.items():
         if calls and name not in known_roles and name not in problems.excused:
-            hint = suggest(name, known_roles, "The roles are", most=20)
+            hint = suggest(name, known_roles, "The roles are", most=MOST_LISTED)
             problems.add(refusal("unknown-role", span, name=name, hint=hint))
         roles[name] = replace(roles.get(name, Role(name)), sources=sources, span=span)
     for name, (value, span) in values.items():
         if calls and name not in known_settings and name not in problems.excused:
-            hint = suggest(name, known_settings, "The settings are", most=20)
+            hint = suggest(name, known_settings, "The settings are", most=MOST_LISTED)
             message = f"nothing declares or uses a setting `{name}`"
             problems.add(refusal("unknown-setting", span, message=message, hint=hint))
         if name == "missing_outcome" and value not in _MISSING_OUTCOME:

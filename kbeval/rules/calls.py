@@ -8,7 +8,7 @@ from kbeval.model.roles import Derived, Kind, Pattern, Role
 from kbeval.model.rules import Argument, Call, Setting
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount, TesterSpec
-from kbeval.rules.mistakes import refusal
+from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.problems import Problems
 from kbeval.rules.syntax import Invocation, Item, Passed
 from kbeval.rules.values import setting_value, source
@@ -88,7 +88,7 @@ def _by_name(invocation: Invocation, tester: TesterSpec, problems: Problems) -> 
             first = passed[name].name.span
             problems.add(refusal("duplicate", token.span, name=name, what="passed", first=first))
         elif name not in tester.parameters and token.type != "WHERE":
-            hint = suggest(name, known, "Its arguments are", most=20)
+            hint = suggest(name, known, "Its arguments are", most=MOST_LISTED)
             problems.add(
                 refusal("unknown-argument", token.span, tester=tester.name, name=name, hint=hint)
             )

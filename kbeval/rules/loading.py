@@ -15,7 +15,7 @@ from kbeval.rules.arguments import parse_setting, parse_sources
 from kbeval.rules.assignments import bind
 from kbeval.rules.files import Files, shipped
 from kbeval.rules.lines import Line
-from kbeval.rules.mistakes import refusal
+from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.names import truth_of, value_of
 from kbeval.rules.problems import Problems
 from kbeval.rules.resolving import Resolver
@@ -117,7 +117,7 @@ def _given(rules: RuleBase, name: str, assumed: Value) -> Given:
     negated = name not in rules.conditions and name.lower().startswith("not ")
     name = name[4:].strip() if negated else name
     if not (condition := rules.conditions.get(name)):
-        hint = suggest(name, rules.conditions, "The conditions are", most=20)
+        hint = suggest(name, rules.conditions, "The conditions are", most=MOST_LISTED)
         if name in rules.scenarios:
             raise refusal("bad-given", span)
         raise refusal("unknown-name", span, name=name, hint=hint)

@@ -18,6 +18,7 @@ class Mistake(NamedTuple):
     anywhere: bool = False  # the token alone tells the mistake
 
 
+MOST_LISTED = 20  # names in a hint: as many as fit in a few lines
 PREAMBLE = "scenarios good, bad\ncondition A, B\ncondition ctr: higher | same | lower\n"
 
 FORMS = {

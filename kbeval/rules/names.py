@@ -20,12 +20,12 @@ from kbeval.model.quoting import spell
 from kbeval.model.rules import Condition, Given
 from kbeval.model.spans import Span
 from kbeval.rules.limits import DEEPEST
-from kbeval.rules.mistakes import refusal
+from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.problems import Problems
 from kbeval.rules.syntax import Claim, Compound, HasValue, Token, first_token
 
 _UNKNOWN = Scenario("")  # stands in after an error, and never reaches a rule base
-_SHORTLIST = 1_000
+_SHORTLIST, _SAMPLED = 1_000, 40  # names, and letters of one, that keep a suggestion quick
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -41,7 +41,7 @@ def truth_of(condition: Condition, span: Span | None) -> Value:
     """The value that a condition's bare name asserts."""
     if True not in condition.values:
         words = _words(condition)
-        values = ", ".join(words[:12])
+        values = ", ".join(words[:MOST_LISTED])
         raise refusal("needs-value", span, name=condition.name, first=words[0], values=values)
     return True
 
@@ -127,7 +127,7 @@ class Names:
 
 def _shortlist(name: str, known: list[str]) -> list[str]:
     """The names that share most pairs of letters with it. Comparing them all takes seconds."""
-    pairs = {name[start : start + 2] for start in range(min(len(name), 40))}
+    pairs = {name[start : start + 2] for start in range(min(len(name), _SAMPLED))}
     return nlargest(_SHORTLIST, known, key=lambda other: sum(pair in other for pair in pairs))
 
 

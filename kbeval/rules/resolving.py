@@ -14,7 +14,7 @@ from kbeval.rules.assignments import bind
 from kbeval.rules.calls import read_call, roles_of
 from kbeval.rules.files import File, Files
 from kbeval.rules.merging import Entry, merge
-from kbeval.rules.mistakes import refusal
+from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.names import Names
 from kbeval.rules.problems import Problems
 from kbeval.rules.syntax import Token
@@ -106,7 +106,7 @@ class Resolver:
     def _call(self, invocation: syntax.Invocation, settings: Collection[str]) -> Call:
         name = invocation.tester
         if name.value not in self._testers:
-            hint = suggest(name.value, self._testers, "The testers are", most=20)
+            hint = suggest(name.value, self._testers, "The testers are", most=MOST_LISTED)
             raise refusal("unknown-tester", name.span, name=name.value, hint=hint)
         before = len(self._problems.of_arguments)
         call = read_call(invocation, self._testers[name.value], settings, self._problems)
