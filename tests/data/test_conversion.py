@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 from decimal import Decimal
 
@@ -6,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbeval.data.sources.file_table import FileTable
+from kbeval.data.sources.table import FIRST_ROWS
 from kbeval.model.errors import KbevalError
 
 NOON = datetime(2024, 1, 31, 12, 30)
@@ -139,3 +142,57 @@ def test_a_word_among_an_attributes_numbers_is_noted(read, column):
         (note,) = read(column(*values), x="ATTRIBUTES").intake.notes
         assert "not numbers, since it holds `on request`" in note
     assert not read(column("38", "40", "XL"), x="ATTRIBUTES").intake.notes
+
+
+# The role's kind, the usual values, and values that call for another reading or fit none.
+MISFITS = [
+    ("NUMBER", ["1", "2"], ["2.5", "1,234", "$3", "oops", "NA"]),
+    ("NUMBER", ["$1", "$2.50"], ["€3", "4", "(5)"]),
+    ("OUTCOME", ["0", "1"], ["yes", "0.5", "maybe"]),
+    ("LABEL", ["1", "2"], ["007", "3.0", "none"]),
+    ("LABEL", ["a", "b"], ["1.23457E+15"]),
+    ("TIME", ["01/02/2024", "03/04/2024"], ["13/01/2024", "01/13/2024", "soon"]),
+    ("TIME", ["2024-01-31"], ["2024-01-31T14:30+02:00", "1706704200"]),
+    ("ATTRIBUTES", [f"{n}.5" for n in range(20)], ["007", "on request", "12%"]),
+    ("ATTRIBUTES", ["on request"], [f"{n}.5" for n in range(20)]),
+    ("ATTRIBUTES", [""], ["2.5", "a", "2024-01-31"]),
+]
+
+
+@pytest.mark.parametrize(("kind", "usual", "odd"), MISFITS)
+def test_a_late_misfit_reads_as_an_early_one(read, column, kind, usual, odd):
+    def outcome(values):
+        try:
+            log = read(column(*values), x=kind)
+        except KbevalError as failure:
+            return re.sub(r"`[^`]*` \(line \d+", "", str(failure))  # which misfit comes first
+        return log.values, log.types, log.intake.notes
+
+    @settings(max_examples=4)
+    @given(
+        st.just(odd) | st.lists(st.sampled_from(odd), min_size=1), st.randoms(use_true_random=True)
+    )
+    def check(misfits, random):
+        rows = usual * FIRST_ROWS + misfits
+        assert outcome(rows) == outcome(rows[::-1]) == outcome(random.sample(rows, len(rows)))
+
+    check()
+
+
+def test_a_type_does_not_depend_on_other_columns(read, save):
+    path = save("a,b\n" + "".join(f"{n},{n}\n" for n in range(FIRST_ROWS)) + "007,2.5\n")
+    alone = [read(path, x=f"ATTRIBUTES {name}").fields[0].type for name in "ab"]
+    together = [field.type for field in read(path, x="ATTRIBUTES a, b").fields]
+    assert alone == together == ["text", "float"]
+
+
+@pytest.mark.parametrize(("late", "stores"), [([], 1), (["7.0", "2.5", "$3", "1.234,5"], 2)])
+def test_text_is_converted_at_most_twice(read, column, monkeypatch, late, stores):
+    calls, store = [], FileTable.store
+    monkeypatch.setattr(FileTable, "store", lambda *given: calls.append(1) or store(*given))
+    read(column(*range(FIRST_ROWS), *late), x="ATTRIBUTES")
+    assert len(calls) == stores
+
+
+def test_a_value_that_equals_a_mark_is_kept(read, column):
+    assert read(column(-9.87e307, 1.5), x="NUMBER").values == [-9.87e307, 1.5]

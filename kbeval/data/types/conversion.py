@@ -1,21 +1,24 @@
-"""Gives each column the type that its use needs, by a form that fits every one of its values.
+"""Gives each column the type that its use needs, by the first form that fits all its values.
 
-A form is chosen on the first rows and then tried on all of them. A value that it cannot read joins
-the examples and the choice is made again, so the result does not depend on the order of the rows.
+1. The first rows propose a form. One that they rule out cannot fit the whole column.
+2. One scan converts every column, and puts a mark in place of each value that does not fit.
+3. Columns with a mark, or that the first rows left open, are settled by a survey of all their rows.
+4. If that changed anything, a last scan converts again.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import duckdb
+import narwhals as nw
 
 from kbeval.data.engines.duck import Duck
 from kbeval.data.engines.engine import Engine, Frame, Stored
 from kbeval.data.field import Field, FieldType
 from kbeval.data.options import Reading
-from kbeval.data.sources.table import Table
-from kbeval.data.types.forms import TEXT, Form, Want, listed
-from kbeval.data.types.inference import Choice, choose
+from kbeval.data.sources.table import FIRST_ROWS, Table, excerpt
+from kbeval.data.types import inference
+from kbeval.data.types.forms import TEXT, Form, Want, is_present, may_be_number
+from kbeval.data.types.inference import Example
 from kbeval.data.types.time_forms import UNITS
 from kbeval.model.errors import KbevalError, Problem, error
 from kbeval.model.quoting import quote, spell
@@ -23,9 +26,16 @@ from kbeval.model.roles import Role
 from kbeval.model.spans import Span
 from kbeval.model.text import join
 
-_FIRST_ROWS = 200
-_FEW_LABELS = 12
-_MISFIT = "kbeval: a value does not fit"
+_FEW_LABELS = 12  # as many as a hint can list
+_ROUNDED = "A spreadsheet has rounded long ids, so that several are equal. Export them as text."
+# Marks take no memory of their own. A real value that equals one costs only the further scans.
+_MARKS: dict[FieldType, str] = {
+    "integer": "-9223372036854775783",
+    "float": "-9.87e307",
+    "flag": "-1",
+    "text": "''",
+    "time": "'1601-02-03 04:05:06.789'",
+}
 # What needs no reading: (stored as, wanted as) -> what it then holds.
 _AS_STORED: dict[tuple[Stored, Want], FieldType] = {
     **{("integer", want): "integer" for want in ("number", "flag", "label", "any")},
@@ -50,174 +60,225 @@ def convert(
     table: Table, uses: Mapping[Use, str], reading: Reading, duck: Duck
 ) -> tuple[Frame, dict[Use, Field]]:
     """A frame with a column for each use, under the name that `uses` gives it."""
-    engine = table.engine
-    raw = table.read(list(dict.fromkeys(use.column for use in uses)))
-    stored = engine.stored(raw)
-    ready: dict[Use, tuple[str, FieldType]] = {}
-    choices: dict[Use, Choice] = {}
-    for use in uses:
-        column = table.alias(use.column)
-        kind = stored[column]
-        if held := _AS_STORED.get((kind, use.want)):
-            ready[use] = _cast(engine, column, held), held
-        elif kind == "text" and use.want in ("label", "any") and not table.untyped(use.column):
-            ready[use] = f"nullif(CAST({column} AS STRING), '')", "text"
-        else:
-            choices[use] = Choice(use.want, column, kind, table.decimal_comma_likely)
-    if choices:
-        _add_examples(engine, raw.head(_FIRST_ROWS), list(choices.values()))
-    frame = None
-    checked = False
-    while frame is None:
-        _choose(table, choices, reading, duck)
-        # Text is parsed once if the first choice holds, as it nearly always does.
-        hopeful = table.parsed and not checked and not any(c.doubtful for c in choices.values())
-        if not hopeful and _add_misfits(engine, raw, list(choices.values())):
-            continue
-        _refuse_unclear(table, choices)
-        for use, choice in choices.items():
-            ready[use] = _value(engine, choice, strict=hopeful), choice.form.holds
-        frame = engine.select(raw, {uses[use]: sql for use, (sql, _) in ready.items()})
-        if table.parsed or any(choice.costly for choice in choices.values()):
-            frame, checked = _store(table, frame), True
-    table.notes += _stray_notes(table, raw, choices)
-    return frame, {use: Field(uses[use], use.column, held) for use, (_, held) in ready.items()}
+    queries = _Queries(table, uses, reading, duck)
+    first = queries.survey_first_rows()
+    proposed = queries.best_forms(first)
+    frame = queries.convert(proposed, marking=first)
+    table.check_scan()  # before any value is blamed, since a broken line is the likelier cause
+    marked = queries.marked(frame, proposed)
+    unsure = [
+        use for use in first if not first[use] or queries.rivals(use, proposed[use], first[use])
+    ]
+    forms = proposed | queries.settle([use for use in first if use in marked or use in unsure])
+    if marked or forms != proposed:
+        table.engine.release(frame)
+        frame = queries.convert(forms)
+    table.notes += queries.stray_notes(frame, forms)
+    return frame, {use: Field(uses[use], use.column, queries.holds(use, forms)) for use in uses}
 
 
-def _stray_notes(table: Table, raw: Frame, choices: Mapping[Use, Choice]) -> Iterator[str]:
-    """One word among prices makes them categories. It is no error, as codes look the same."""
-    engine = table.engine
-    for use, choice in choices.items():
-        if choice.nearly:
-            test = (
-                f"({_read(engine, choice, choice.nearly)}) IS NULL AND {_present(engine, choice)}"
+class _Queries:
+    """What `convert` asks of one table. It keeps no state between questions."""
+
+    def __init__(self, table: Table, names: Mapping[Use, str], reading: Reading, duck: Duck):
+        self.table, self.engine, self.names, self.duck = table, table.engine, names, duck
+        self.raw = table.read(list(dict.fromkeys(use.column for use in names)))
+        stored = self.engine.stored(self.raw)
+        self.stored = {use: stored[table.alias(use.column)] for use in names}
+        self.text = {use: _text(table.alias(use.column), self.stored[use]) for use in names}
+        self.candidates = {
+            use: inference.candidates(use.want, reading, table.decimal_comma_likely)
+            for use, kind in self.stored.items()
+            if (kind, use.want) not in _AS_STORED
+            and (kind != "text" or use.want not in ("label", "any") or table.untyped(use.column))
+        }
+
+    def holds(self, use: Use, forms: Mapping[Use, Form]) -> FieldType:
+        as_stored = _AS_STORED.get((self.stored[use], use.want), "text")
+        return forms[use].holds if use in forms else as_stored
+
+    def is_stored(self, forms: Mapping[Use, Form]) -> bool:
+        """Whether there is text that is better parsed once than in every query."""
+        costly = (use for use, form in forms.items() if form.holds in ("float", "time"))
+        return self.table.parsed or any(self.stored[use] == "text" for use in costly)
+
+    def best_forms(self, examples: Mapping[Use, list[Example]]) -> dict[Use, Form]:
+        return {u: inference.best_form(self.candidates[u], u.want, e) for u, e in examples.items()}
+
+    def rivals(self, use: Use, form: Form, examples: list[Example]) -> list[Form]:
+        return inference.rivals(form, self.candidates[use], use.want, examples)
+
+    def convert(
+        self, forms: Mapping[Use, Form], marking: Mapping[Use, list[Example]] | None = None
+    ) -> Frame:
+        engine, values, finite = self.engine, {}, {}
+        for use, name in self.names.items():
+            value, text, held = self.table.alias(use.column), self.text[use], self.holds(use, forms)
+            if form := forms.get(use):
+                as_stored = form.numeric and self.stored[use] in ("integer", "float", "exact")
+                value = form.read(engine, value if as_stored else text)
+                if marking:
+                    value = _mark(engine, value, text, form, use.want, marking[use])
+            elif self.stored[use] == "text":
+                value = f"nullif({text}, '')"
+            values[name] = _cast(engine, value, held)
+            # NaN fails this test too, since both engines rank it above every number.
+            finite[name] = (
+                f"CASE WHEN abs({name}) < 1e308 THEN {name} END" if held == "float" else name
             )
-            least = {"stray": f"min(CASE WHEN {test} THEN {_text(choice)} END)"}
-            stray = engine.row(engine.select(raw, least))["stray"].strip()[:80]
-            yield f"`{use.column}` is read as categories, not numbers, since it holds `{stray}`."
+        frame = engine.select(engine.select(self.raw, values), finite)  # apart, to parse once
+        return self.table.store(frame) if self.is_stored(forms) else frame
+
+    def marked(self, frame: Frame, forms: Mapping[Use, Form]) -> list[Use]:
+        tests = {
+            use: f"{self.names[use]} = {_mark_for(self.engine, form)}"
+            for use, form in forms.items()
+            if form is not TEXT or use.want == "label"
+        }
+        return _ever_true(self.engine, frame, tests)
+
+    def survey_first_rows(self) -> dict[Use, list[Example]]:
+        if not self.candidates:
+            return {}
+        values = self._values(self.raw.head(FIRST_ROWS), self.text, self.candidates)
+        if self.engine is not self.duck:  # Spark would take seconds to plan the survey
+            values = nw.from_native(self.duck.connection.from_arrow(self.engine.arrow(values)))
+        return _survey(self.duck, values, self.candidates)
+
+    def settle(self, uses: Sequence[Use]) -> dict[Use, Form]:
+        """The form that all the rows call for, or an error."""
+        if not uses:
+            return {}
+        tried = {use: self.candidates[use] for use in uses}
+        examples = _survey(self.engine, self._values(self.raw, self.text, uses), tried)
+        if self.engine is not self.duck:
+            self._refuse_engine_difference(examples)
+        forms = self.best_forms(examples)
+        unfit = [use for use in uses if inference.misfits(forms[use], use.want, examples[use])]
+        if problems := [self._wrong_type(u, forms[u], examples[u]) for u in unfit]:
+            raise KbevalError(*problems)
+        for use, form in forms.items():
+            rivals = self.rivals(use, form, examples[use])
+            value = inference.disputed(form, rivals, examples[use])
+            if value and use.want == "any" and form.holds == "time":
+                forms[use] = TEXT  # as an attribute it serves either way
+            elif value:
+                problems.append(_unclear(self.table, use, value.strip(), [form, *rivals]))
+        if problems:
+            raise KbevalError(*problems)
+        return forms
+
+    def stray_notes(self, frame: Frame, forms: Mapping[Use, Form]) -> Iterator[str]:
+        """One word among prices makes them categories. It is no error, as codes look the same."""
+        texts = (use for use, form in forms.items() if form is TEXT and use.want == "any")
+        tests = {use: may_be_number(self.engine, self.names[use]) for use in texts}
+        tried = {
+            use: [form for form in self.candidates[use] if form.holds == "float"]
+            for use in _ever_true(self.engine, frame, tests)
+        }
+        if not tried:
+            return
+        values = self._values(frame, self.names, tried)
+        for use, found in _survey(self.engine, values, tried).items():
+            if word := inference.stray_word(tried[use], found):
+                reason = f"since it holds `{excerpt(word)}`"
+                yield f"`{use.column}` is read as categories, not numbers, {reason}."
+
+    def _values(self, rows: Frame, text: Mapping[Use, str], uses: Collection[Use]) -> Frame:
+        """The distinct values that are not missing, each with the place of its use."""
+        texts, wants = [text[use] for use in uses], [use.want for use in uses]
+        return inference.distinct_values(self.engine, rows, texts, wants)
+
+    def _refuse_engine_difference(self, examples: Mapping[Use, list[Example]]) -> None:
+        """Spark's parsers are stricter. That must not change a type, or be blamed on the value."""
+        for use, found in examples.items():
+            texts = self.duck.texts([example.text for example in found])
+            values = self.duck.query(f"SELECT 0 AS place, unnest({texts}::VARCHAR[]) AS text")
+            here = _survey(self.duck, values, {use: self.candidates[use]})
+            form = self.best_forms(here)[use]
+            unread = inference.misfits(form, use.want, found)
+            if unread and not inference.misfits(form, use.want, here[use]):
+                message = f"Spark cannot read the value `{unread[0].text}`"
+                hint = "Write it in a plainer form, or use the engine duckdb."
+                raise error("wrong-type", message, hint=hint)
+
+    def _wrong_type(self, use: Use, form: Form, examples: list[Example]) -> Problem:
+        """Names a value in the first rows if it can, where a reader would look."""
+        engine, text = self.engine, self.text[use]
+        value = _mark(engine, form.read(engine, text), text, form, use.want, examples)
+        misfit = {"text": f"CASE WHEN {value} = {_mark_for(engine, form)} THEN {text} END"}
+        early = engine.collect(engine.select(self.raw.head(FIRST_ROWS), misfit))["text"]
+        value = next(filter(None, early), inference.misfits(form, use.want, examples)[0].text)
+        wanted = {"time": "a time", "flag": "yes or no", "label": "an id"}.get(use.want, "a number")
+        place = self.table.locate(use.column, value.strip())
+        message = f"column `{use.column}` holds `{excerpt(value)}` ({place}), which is not {wanted}"
+        return Problem("wrong-type", message, use.span, self._hint(use, value))
+
+    def _hint(self, use: Use, value: str) -> str:
+        if use.want == "time":
+            return (
+                f"Say how with --time-format: a pattern such as %d/%m/%Y, or {join(UNITS, 'or')}."
+            )
+        if use.want == "label":
+            return _ROUNDED
+        if use.role and not any(map(str.isdigit, value)):
+            values = self._values(self.raw, self.text, [use]).head(_FEW_LABELS + 1)
+            labels = sorted(text.strip() for text in self.engine.collect(values)["text"])
+            if len(labels) <= _FEW_LABELS:
+                yes = min(labels, key=lambda label: (label.lower().startswith("no"), label))
+                line = f"column {use.role.name} = ({spell(use.column)} = {quote(yes)})"
+                return f"Say which of {join(labels)} counts as yes, as in: {line}"
+        return "Mend that value or leave it blank, or use another column."
 
 
-def _store(table: Table, frame: Frame) -> Frame | None:
-    try:
-        frame = table.store(frame)
-    except duckdb.Error as cause:
-        if _MISFIT in str(cause):
-            return None
-        raise
-    table.check_scan()
-    return frame
+def _survey(
+    engine: Engine, values: Frame, forms: Mapping[Use, list[Form]]
+) -> dict[Use, list[Example]]:
+    by_want = {use.want: tried for use, tried in forms.items()}
+    found = inference.survey(engine, values, [use.want for use in forms], by_want)
+    return dict(zip(forms, found, strict=True))
+
+
+def _ever_true(engine: Engine, frame: Frame, tests: Mapping[Use, str]) -> list[Use]:
+    counts = {
+        f"n{i}": f"count(CASE WHEN {test} THEN 1 END)" for i, test in enumerate(tests.values())
+    }
+    found = engine.row(engine.select(frame, counts)) if tests else {}
+    return [use for use, count in zip(tests, found.values(), strict=True) if count]
 
 
 def _cast(engine: Engine, value: str, held: FieldType) -> str:
     types = {"integer": "BIGINT", "float": "DOUBLE", "flag": "INTEGER", "text": "STRING"}
-    cast = f"CAST({value} AS {types.get(held, engine.TIMESTAMP)})"
-    # NaN fails this test too, since both engines rank it above every number.
-    return f"CASE WHEN abs({cast}) < 1e308 THEN {cast} END" if held == "float" else cast
+    return f"CAST({value} AS {types.get(held, engine.TIMESTAMP)})"
 
 
-def _text(choice: Choice) -> str:
-    text = f"CAST({choice.column} AS STRING)"
-    if choice.stored == "float":  # engines print large whole floats in different ways
-        whole = f"TRY_CAST({choice.column} AS BIGINT)"
-        return f"""CASE WHEN {whole} = {choice.column} THEN CAST({whole} AS STRING)
-            WHEN NOT isnan({choice.column}) THEN {text} END"""
-    if choice.stored == "time":
+def _text(column: str, stored: Stored) -> str:
+    text = f"CAST({column} AS STRING)"
+    if stored == "float":  # engines print large whole floats in different ways
+        whole = f"TRY_CAST({column} AS BIGINT)"
+        return f"""CASE WHEN {whole} = {column} THEN CAST({whole} AS STRING)
+            WHEN NOT isnan({column}) THEN {text} END"""
+    if stored == "time":
         return f"replace(replace({text}, '+00', ''), ' 00:00:00', '')"
     return text
 
 
-def _read(engine: Engine, choice: Choice, form: Form) -> str:
-    as_stored = form.numeric and choice.stored in ("integer", "float", "exact")
-    return form.read(engine, choice.column if as_stored else _text(choice))
+def _mark_for(engine: Engine, form: Form) -> str:
+    return _cast(engine, _MARKS[form.holds], form.holds)
 
 
-def _present(engine: Engine, choice: Choice) -> str:
-    return f"lower(trim({_text(choice)})) NOT IN {listed(engine, choice.no_value)}"
+def _mark(
+    engine: Engine, value: str, text: str, form: Form, want: Want, examples: list[Example]
+) -> str:
+    mark = _mark_for(engine, form)
+    if form is not TEXT:
+        value = f"coalesce({value}, CASE WHEN {is_present(engine, text, want)} THEN {mark} END)"
+    traits = " OR ".join(trait(engine, text) for trait in inference.barred(form, want, examples))
+    return f"CASE WHEN {traits} THEN {mark} ELSE {value} END" if traits else value
 
 
-def _value(engine: Engine, choice: Choice, strict: bool) -> str:
-    if choice.form is TEXT:
-        return TEXT.read(engine, _text(choice))
-    value = _read(engine, choice, choice.form)
-    if strict:
-        fail = f"CASE WHEN {_present(engine, choice)} THEN error('{_MISFIT}') END"
-        value = f"coalesce({value}, {fail})"
-    return _cast(engine, value, choice.form.holds)
-
-
-def _add_examples(engine: Engine, rows: Frame, choices: Sequence[Choice]) -> None:
-    texts = engine.collect(engine.select(rows, {f"e{i}": _text(c) for i, c in enumerate(choices)}))
-    for choice, values in zip(choices, texts.values(), strict=True):
-        choice.add(values.tolist())
-
-
-def _add_misfits(engine: Engine, raw: Frame, choices: Sequence[Choice]) -> bool:
-    """Looks through every row for values that would change a choice. True if there are any."""
-    tests = []
-    for choice in choices:
-        present = _present(engine, choice)
-        if not choice.examples:
-            tests.append((choice, present))
-        elif choice.form is not TEXT:
-            for form in (choice.form, *choice.rivals):
-                misfit = f"CASE WHEN ({_read(engine, choice, form)}) IS NULL THEN {present} END"
-                tests.append((choice, misfit))
-            for rival in choice.rivals if not choice.disputed else ():
-                values = _read(engine, choice, choice.form), _read(engine, choice, rival)
-                tests.append((choice, f"({values[0]}) <> ({values[1]})"))
-    if not tests:
-        return False
-    least = {f"m{i}": f"min(CASE WHEN {t} THEN {_text(c)} END)" for i, (c, t) in enumerate(tests)}
-    found = engine.row(engine.select(raw, least)).values()
-    pairs = [(c, value) for (c, _), value in zip(tests, found, strict=True) if value is not None]
-    known = [value for choice, value in pairs if value in choice.examples and not choice.rivals]
-    if known:  # the embedded engine read it when the form was chosen
-        hint = "Write it in a plainer form, or use the engine duckdb."
-        raise error("wrong-type", f"Spark cannot read the value `{known[0]}`", hint=hint)
-    added = [choice.add([value]) for choice, value in pairs]
-    return any(added)
-
-
-def _choose(table: Table, choices: Mapping[Use, Choice], reading: Reading, duck: Duck) -> None:
-    choose(list(choices.values()), reading, duck)
-    if problems := [_misfit(table, use, c) for use, c in choices.items() if c.misfit is not None]:
-        if table.parsed:
-            table.engine.count(table.read(table.names[:1]))
-            table.check_scan()  # a broken line is the likelier cause
-        raise KbevalError(*problems)
-
-
-def _refuse_unclear(table: Table, choices: Mapping[Use, Choice]) -> None:
-    problems = []
-    for use, choice in choices.items():
-        if choice.disputed is None:
-            continue
-        if use.want == "any" and choice.form.holds == "time":
-            choice.settle(TEXT)  # as an attribute it serves either way
-            continue
-        value = choice.disputed.strip()
-        place = table.locate(use.column, value)
-        options = " or ".join(dict.fromkeys(form.name for form in (choice.form, *choice.rivals)))
-        message = f"`{value}` in column `{use.column}` ({place}) can be read in several ways"
-        problems.append(Problem("unclear-value", message, use.span, f"Say which with {options}"))
-    if problems:
-        raise KbevalError(*problems)
-
-
-def _misfit(table: Table, use: Use, choice: Choice) -> Problem:
-    value = (choice.misfit or "").strip()
-    wanted = {"time": "a time", "flag": "yes or no", "label": "an id"}.get(use.want, "a number")
+def _unclear(table: Table, use: Use, value: str, forms: Sequence[Form]) -> Problem:
     place = table.locate(use.column, value)
-    message = f"column `{use.column}` holds `{value[:80]}` ({place}), which is not {wanted}"
-    if use.want == "time":
-        hint = f"Say how with --time-format: a pattern such as %d/%m/%Y, or {join(UNITS, 'or')}."
-    elif use.want == "label":
-        hint = "A spreadsheet has rounded long ids, so that several are equal. Export them as text."
-    elif use.role and len(choice.examples) <= _FEW_LABELS and not any(map(str.isdigit, value)):
-        labels = sorted(text.strip() for text in choice.examples)
-        rarest = min(labels, key=lambda label: (label.lower().startswith("no"), label))
-        line = f"column {use.role.name} = ({spell(use.column)} = {quote(rarest)})"
-        hint = f"Say which of {join(labels)} counts as yes, as in: {line}"
-    else:
-        hint = "Mend that value or leave it blank, or use another column."
-    return Problem("wrong-type", message, use.span, hint)
+    options = " or ".join(dict.fromkeys(form.name for form in forms))
+    message = f"`{value}` in column `{use.column}` ({place}) can be read in several ways"
+    return Problem("unclear-value", message, use.span, f"Say which with {options}")

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 from kbeval.data.engines.engine import Engine
 from kbeval.data.field import FieldType
 
 Want = Literal["number", "flag", "time", "label", "any"]
+Trait = Callable[[Engine, str], str]  # SQL for whether this text has it
 
 _NO_TEXT = ("", "NULL", "null", "\\N")  # `NA` and `None` can be a country or a plan
-NO_VALUE = (
+_NO_VALUE = (
     "", "null", "\\n", "na", "n/a", "<na>", "nan", "nat", "none", "nil", "(null)", "-", ".",
     "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
-)  # in lower case  # fmt: skip
-_YES, _NO = ("true", "t", "yes", "y"), ("false", "f", "no", "n")
-_CURRENCY = "[$€£¥₹]"
+)  # fmt: skip
+_YES = ("true", "t", "yes", "y", "1", "1.0", "1,0")
+_NO = ("false", "f", "no", "n", "0", "0.0", "0,0")
+_SIGNS = "$£¥€₹"
+_PADDING = r"[\s\p{Zs}]*"
 _GAPS = " \u00a0\u202f'’"  # between thousands
 
 
@@ -26,20 +28,25 @@ class Form:
     name: str  # as a message says it, or the option that would choose it
     holds: FieldType
     read: Callable[[Engine, str], str]  # SQL for the value of this text; null if it does not fit
-    rivals: str = ""  # forms with one such name can read the same text differently
+    family: str = ""  # forms of one family can read the same text differently
     numeric: bool = False  # `read` takes a stored number as well as text
 
+    def rivals(self, other: "Form") -> bool:
+        return self.family == other.family != "" and self.name != other.name
 
-def listed(engine: Engine, words: Iterable[str]) -> str:
-    return f"({', '.join(map(engine.text, words))})"
+
+def _is_one_of(engine: Engine, text: str, words: Iterable[str]) -> str:
+    """Whatever its case and padding. DuckDB would make a join of a long IN, over every row."""
+    return engine.matches(text, f"(?i){_PADDING}({'|'.join(map(re.escape, words))}){_PADDING}")
 
 
 def _trimmed(engine: Engine, text: str) -> str:
     """Most text is plainly unpadded, and testing that is much cheaper than trimming it."""
     tests = [f"{text} BETWEEN '!' AND '~'", *(f"{text} NOT LIKE '%{gap}'" for gap in " \u00a0")]
     tests += [f"{text} <> {engine.text(word)}" for word in _NO_TEXT if word]
+    missing = ", ".join(map(engine.text, _NO_TEXT))
     return f"""CASE WHEN {" AND ".join(tests)} THEN {text}
-        WHEN trim({text}) NOT IN {listed(engine, _NO_TEXT)} THEN trim({text}) END"""
+        WHEN trim({text}) NOT IN ({missing}) THEN trim({text}) END"""
 
 
 def _integer(engine: Engine, text: str) -> str:
@@ -59,17 +66,15 @@ def _float(engine: Engine, text: str) -> str:
 
 
 def _flag(engine: Engine, text: str) -> str:
-    word = f"lower(trim({text}))"
-    yes, no = listed(engine, (*_YES, "1", "1.0", "1,0")), listed(engine, (*_NO, "0", "0.0", "0,0"))
-    return f"CASE WHEN {word} IN {yes} THEN 1 WHEN {word} IN {no} THEN 0 END"
+    yes, no = _is_one_of(engine, text, _YES), _is_one_of(engine, text, _NO)
+    return f"CASE WHEN {no} THEN 0 WHEN {yes} THEN 1 END"
 
 
-@cache
-def _written(decimal: str, currency: str) -> Callable[[Engine, str], str]:
+def _written(decimal: str) -> Callable[[Engine, str], str]:
     """As a spreadsheet shows numbers: 1,234.50, $12, 12%, (3.50)."""
     mark, group = re.escape(decimal), f"[{_GAPS}{'.' if decimal == ',' else ','}]"
     whole = rf"([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)"
-    sign = f"[ \u00a0]?[{currency}]?[ \u00a0]?" if currency else "[ \u00a0]?"
+    sign = f"[ \u00a0]?[{_SIGNS}]?[ \u00a0]?"
     number = rf"{sign}[-+−]?{sign}{whole}({mark}\d*)?([eE][-+]?\d+)?{sign}%?"
 
     def read(engine: Engine, text: str) -> str:
@@ -85,25 +90,40 @@ def _written(decimal: str, currency: str) -> Callable[[Engine, str], str]:
 TEXT = Form("text", "text", _trimmed)
 FLAG = Form("yes or no", "flag", _flag)
 INTEGERS = (Form("", "integer", _integer), Form("", "integer", _padded_integer))
+SPREADSHEET = tuple(Form(f"--decimal {mark}", "float", _written(mark), "number") for mark in ".,")
 
 
-def number_forms(values: Iterable[str], decimal: str | None, comma_likely: bool) -> list[Form]:
-    """One currency sign is allowed in a column, since $5 and €5 are not the same amount."""
-    currency = min(re.findall(_CURRENCY, " ".join(values)), default="")
-    point = "--decimal ."
-    forms = [
-        Form(point, "float", _float, rivals="number" if comma_likely else ""),
-        Form(point, "float", _written(".", currency), rivals="number"),
-        Form("--decimal ,", "float", _written(",", currency), rivals="number"),
-    ]
-    return [form for form in forms if decimal is None or form.name.endswith(decimal)]
+def number_forms(decimal: str | None, comma_likely: bool) -> list[Form]:
+    plain = Form("--decimal .", "float", _float, "number" if comma_likely else "")
+    return [form for form in (plain, *SPREADSHEET) if form.name.endswith(decimal or "")]
 
 
-def is_id(text: str) -> bool:
+def is_present(engine: Engine, text: str, want: Want) -> str:
+    """Not a word for a missing value. Beside the arms 10 and 20, `none` is a third."""
+    words = (word for word in _NO_VALUE if want != "label" or word != "none")
+    return f"NOT {_is_one_of(engine, text, words)}"
+
+
+def is_id(engine: Engine, text: str) -> str:
     """Digits that no quantity is written with: a leading zero, or more than a float holds."""
-    return re.fullmatch(r"\s*(0\d+|\d{17,})\s*", text) is not None
+    digits = engine.matches(text, r"\s*(0\d+|\d{17,})\s*")
+    return f"CASE WHEN NOT contains({text}, '.') THEN {digits} END"  # spares most values the match
 
 
-def is_rounded_id(text: str) -> bool:
+def is_rounded_id(engine: Engine, text: str) -> str:
     """A long id as a spreadsheet saves it, with its last digits lost."""
-    return re.fullmatch(r"\s*\d[.,]\d+E\+1\d\s*", text) is not None
+    rounded = engine.matches(text, r"\s*\d[.,]\d+E\+1\d\s*")
+    return f"CASE WHEN contains({text}, '+') THEN {rounded} END"
+
+
+def may_be_number(engine: Engine, text: str) -> str:
+    """True of every number in digits, and quickly false of most words."""
+    digits = engine.matches(text, "[^/:A-DF-Za-df-z]+")
+    return f"CASE WHEN {text} < 'A' OR {text} > '~' THEN {digits} END"
+
+
+def _holds(sign: str) -> Trait:
+    return lambda engine, text: f"contains({text}, {engine.text(sign)})"
+
+
+CURRENCIES = tuple(map(_holds, _SIGNS))

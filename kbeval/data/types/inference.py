@@ -1,137 +1,142 @@
-"""Chooses the form of each column from examples of its values."""
+"""Finds the form that reads a column, from a survey of its distinct values."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 
-from kbeval.data.engines.duck import Duck
-from kbeval.data.engines.engine import Stored
+import narwhals as nw
+
+from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.options import Reading
 from kbeval.data.types.forms import (
+    CURRENCIES,
     FLAG,
     INTEGERS,
-    NO_VALUE,
+    SPREADSHEET,
     TEXT,
     Form,
+    Trait,
     Want,
     is_id,
+    is_present,
     is_rounded_id,
     number_forms,
 )
 from kbeval.data.types.time_forms import COUNTED, WRITTEN, chosen_form
 
-
-@dataclass(eq=False)
-class Choice:
-    want: Want
-    column: str
-    stored: Stored
-    comma_likely: bool
-    examples: dict[str, None] = field(default_factory=dict)  # in the order met
-    form: Form = TEXT
-    rivals: Sequence[Form] = ()  # other forms that fit the examples
-    disputed: str | None = None  # an example that a rival reads differently
-    misfit: str | None = None  # where no form fits: an example that the best one cannot read
-    nearly: Form | None = None  # for text: a form of number that fits all but a few examples
-
-    @property
-    def no_value(self) -> list[str]:
-        """The words for a missing value. Beside the arms 10 and 20, `none` is a third."""
-        return [word for word in NO_VALUE if self.want != "label" or word != "none"]
-
-    @property
-    def doubtful(self) -> bool:
-        """Whether the examples cannot settle it, even if every value fits the form."""
-        return bool(self.rivals) or not self.examples
-
-    @property
-    def costly(self) -> bool:
-        """Whether its text is better read once than in every query."""
-        return self.stored == "text" and self.form.holds in ("float", "time")
-
-    def add(self, values: Iterable[str | None]) -> bool:
-        """True if any is new."""
-        known = len(self.examples)
-        present = (v for v in values if v is not None and v.strip().lower() not in self.no_value)
-        self.examples.update(dict.fromkeys(present))
-        return len(self.examples) > known
-
-    def settle(self, form: Form) -> None:
-        self.form, self.rivals, self.disputed, self.misfit = form, (), None, None
+_STRAY_SHARE = 0.1  # of distinct values; with more words it is a set of codes, such as sizes
+_IF_EMPTY: dict[Want, Form] = {"number": INTEGERS[0], "flag": FLAG, "time": WRITTEN[0]}
 
 
-def choose(choices: Sequence[Choice], reading: Reading, duck: Duck) -> None:
-    """Each takes the first form that fits all its examples. One query tries a form on them all."""
-    left = {choice: _ladder(choice, reading) for choice in choices}
-    read: dict[Choice, dict[Form, list[object]]] = {choice: {} for choice in choices}
-    while left:
-        form = next(iter(left.values()))[0]
-        batch = [choice for choice, ladder in left.items() if form in ladder]
-        values = _read(form, [text for choice in batch for text in choice.examples], duck)
-        for choice in batch:
-            read[choice][form] = [values[text] for text in choice.examples]
-        for choice in batch:
-            left[choice] = [other for other in left[choice] if other != form]
-            if _decide(choice, _ladder(choice, reading), read[choice]):
-                del left[choice]
+@dataclass(frozen=True, order=True)
+class Example:
+    """Stands for all the values of a column that pass the same tests."""
+
+    text: str  # the least of them, so that the order of the rows cannot matter
+    values: int
+    # The forms that read it, its traits, and the pairs of forms that read it differently.
+    passes: frozenset[Form | Trait | tuple[Form, Form]]
 
 
-def _ladder(choice: Choice, reading: Reading) -> list[Form]:
-    if not choice.examples:
-        first: dict[Want, Form] = {"number": INTEGERS[0], "flag": FLAG, "time": WRITTEN[0]}
-        return [first.get(choice.want, TEXT)]
-    numbers = number_forms(choice.examples, reading.decimal, choice.comma_likely)
+def candidates(want: Want, reading: Reading, comma_likely: bool) -> list[Form]:
+    """In order of preference."""
+    numbers = [INTEGERS[0], *number_forms(reading.decimal, comma_likely), FLAG]
     chosen = [chosen_form(reading.time_format)] if reading.time_format else []
-    if choice.want == "label":
-        rounded = choice.stored == "text" and any(map(is_rounded_id, choice.examples))
-        return [*INTEGERS] if rounded else [*INTEGERS, TEXT]
-    if choice.want == "time":
+    if want == "label":
+        return [*INTEGERS, TEXT]
+    if want == "time":
         return [*chosen, *WRITTEN[:2]] if chosen else [*WRITTEN, *COUNTED]
-    if choice.want != "any":
-        return [INTEGERS[0], *numbers, FLAG]
-    if any(map(is_id, choice.examples)):
-        return [INTEGERS[0], TEXT]
-    dated = any(text.strip()[-1].isdigit() or ":" in text for text in choice.examples)
-    times = [*(form for form in chosen if not form.numeric), *WRITTEN] if dated else []
-    return [INTEGERS[0], *numbers, FLAG, *times, TEXT]
+    if want == "any":
+        return [*numbers, *(form for form in chosen if not form.numeric), *WRITTEN, TEXT]
+    return numbers
 
 
-def _read(form: Form, texts: list[str], duck: Duck) -> dict[str, object]:
-    if form is TEXT or not texts:
-        return {text: text for text in texts}
-    query = f"SELECT x, {form.read(duck, 'x')} FROM (SELECT unnest(?::VARCHAR[]) AS x)"
-    return dict(duck.connection.execute(query, [list(set(texts))]).fetchall())
+def distinct_values(
+    engine: Engine, rows: Frame, texts: Sequence[str], wants: Sequence[Want]
+) -> Frame:
+    """Each `text` that is not missing, with the `place` of its column among `texts`."""
+    values = engine.stack(rows, texts).group_by("place", "text").agg(nw.len())
+    label, other = is_present(engine, "text", "label"), is_present(engine, "text", "any")
+    present = f"CASE WHEN {_wanted_as(wants, ['label'])} THEN {label} ELSE {other} END"
+    return engine.select(values, {"present": present}, keep=True).filter("present")
 
 
-def _decide(choice: Choice, ladder: list[Form], read: dict[Form, list[object]]) -> bool:
-    """False while a form that could matter is still untried."""
-    texts = list(choice.examples)
-    for place, form in enumerate(ladder):
-        if form not in read:
-            return False
-        if None in read[form]:
-            continue
-        others = [
-            f for f in ladder[place:] if f.rivals == form.rivals != "" and f.name != form.name
-        ]
-        if any(other not in read for other in others):
-            return False
-        choice.settle(form)
-        choice.nearly = _nearly(ladder[:place], read) if form is TEXT else None
-        choice.rivals = [other for other in others if None not in read[other]]
-        differing = (
-            text
-            for rival in choice.rivals
-            for text, ours, theirs in zip(texts, read[form], read[rival], strict=True)
-            if ours != theirs
-        )
-        choice.disputed = next(differing, None)
-        return True
-    best = min(ladder, key=lambda form: read[form].count(None))
-    unread = [text for text, value in zip(texts, read[best], strict=True) if value is None]
-    choice.misfit = next(filter(is_rounded_id, unread), unread[0])
-    return True
+def survey(
+    engine: Engine, values: Frame, wants: Sequence[Want], forms: Mapping[Want, Sequence[Form]]
+) -> list[list[Example]]:
+    """One query, which tries each of the `distinct_values` with the forms for its want."""
+    tried = dict.fromkeys(form for want in wants for form in forms[want])
+    names = {form: f"v{i}" for i, form in enumerate(tried)}
+    read = {}
+    for form, name in names.items():
+        wanted = _wanted_as(wants, [want for want in forms if form in forms[want]])
+        read[name] = f"CASE WHEN {wanted} THEN {form.read(engine, 'text')} END"
+    tests: dict[Form | Trait | tuple[Form, Form], str] = {
+        **{form: f"{name} IS NOT NULL" for form, name in names.items()},
+        **{trait: trait(engine, "text") for trait in (is_id, is_rounded_id, *CURRENCIES)},
+    }
+    for one, other in combinations(names, 2):
+        if one.rivals(other):
+            tests[one, other] = f"{names[one]} <> {names[other]}"
+    bits = ", ".join(f"CASE WHEN {test} THEN '1' ELSE '0' END" for test in tests.values())
+    tested = engine.select(values, read, keep=True)
+    tested = engine.select(tested, {"place": "place", "text": "text", "bits": f"concat({bits})"})
+    found = engine.collect(tested.group_by("place", "bits").agg(nw.min("text"), nw.len()))
+    examples: list[list[Example]] = [[] for _ in wants]
+    for place, passed, text, count in zip(*found.values(), strict=True):
+        passes = frozenset(test for test, bit in zip(tests, passed, strict=True) if bit == "1")
+        examples[place].append(Example(text, int(count), passes))
+    return [sorted(column) for column in examples]
 
 
-def _nearly(forms: list[Form], read: dict[Form, list[object]]) -> Form | None:
-    numbers = (form for form in forms if form.holds == "float")
-    return next((f for f in numbers if read[f].count(None) <= len(read[f]) / 10), None)
+def barred(form: Form, want: Want, examples: Sequence[Example]) -> list[Trait]:
+    """What a value must not be, even where the form could read it."""
+    if form is TEXT:
+        return [is_rounded_id] if want == "label" else []
+    traits: list[Trait] = [is_id] if want == "any" and form.holds != "integer" else []
+    if form in SPREADSHEET:  # one currency in a column, since $5 and €5 are not the same amount
+        own = next((sign for sign in CURRENCIES if any(sign in e.passes for e in examples)), None)
+        traits += [sign for sign in CURRENCIES if sign is not own]
+    return traits
+
+
+def misfits(form: Form, want: Want, examples: Sequence[Example]) -> list[Example]:
+    traits = barred(form, want, examples)
+    return [e for e in examples if form not in e.passes or not e.passes.isdisjoint(traits)]
+
+
+def best_form(forms: Sequence[Form], want: Want, examples: Sequence[Example]) -> Form:
+    """The first that fits every value, or else the one that fits most."""
+    if not examples:
+        return _IF_EMPTY.get(want, TEXT)
+    return min(forms, key=lambda form: _count(misfits(form, want, examples)))
+
+
+def rivals(
+    form: Form, forms: Sequence[Form], want: Want, examples: Sequence[Example]
+) -> list[Form]:
+    """The other forms that fit every value, and might read one differently."""
+    return [other for other in forms if form.rivals(other) and not misfits(other, want, examples)]
+
+
+def disputed(form: Form, others: Sequence[Form], examples: Sequence[Example]) -> str | None:
+    """A value that one of the other forms does read differently."""
+    return next((e.text for other in others for e in examples if (form, other) in e.passes), None)
+
+
+def stray_word(forms: Sequence[Form], examples: Sequence[Example]) -> str | None:
+    """One of a few words that keep a column from being numbers."""
+    if any(is_id in example.passes for example in examples):
+        return None
+    unread = (misfits(form, "any", examples) for form in forms)
+    few = (words for words in unread if 0 < _count(words) <= _STRAY_SHARE * _count(examples))
+    return next((words[0].text for words in few), None)
+
+
+def _wanted_as(wants: Sequence[Want], chosen: Sequence[Want]) -> str:
+    bits = "".join("01"[want in chosen] for want in wants)
+    return f"substr('{bits}', place + 1, 1) = '1'"
+
+
+def _count(examples: Sequence[Example]) -> int:
+    return sum(example.values for example in examples)

@@ -49,7 +49,7 @@ def _counted(unit: str, bounds: tuple[float, float]) -> Form:
     return Form(unit, "time", read, numeric=True)
 
 
-def _dated(shape: str, *days: str, rivals: str = "") -> Form:
+def _dated(shape: str, *days: str, family: str = "") -> Form:
     """Dates of one shape, with any of / . - between their parts, and perhaps a time of day."""
 
     def read(engine: Engine, text: str) -> str:
@@ -58,12 +58,12 @@ def _dated(shape: str, *days: str, rivals: str = "") -> Form:
         tidy = f"replace(replace(trim({text}), ',', ''), '\u202f', ' ')"
         return f"CASE WHEN {fits} THEN {engine.parse_time(tidy, formats)} END"
 
-    return Form(f"--time-format {days[0]}", "time", read, rivals)
+    return Form(f"--time-format {days[0]}", "time", read, family)
 
 
-def _ordered(shape: str, order: str, rivals: str = "") -> Form:
+def _ordered(shape: str, order: str, family: str = "") -> Form:
     days = (mark.join(f"%{part}" for part in order) for mark in "/.-")
-    return _dated(shape.replace("/", "[-/.]"), *days, rivals=rivals)
+    return _dated(shape.replace("/", "[-/.]"), *days, family=family)
 
 
 _LONG, _SHORT = r"\d\d?/\d\d?/\d{4}", r"\d\d?/\d\d?/\d\d"
