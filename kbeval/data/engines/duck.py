@@ -54,6 +54,10 @@ class Duck(Engine):
         selected: Frame = nw.from_native(frame.to_native().select(", ".join(listed)))
         return selected
 
+    def stack(self, frame: Frame, texts: Sequence[str]) -> Frame:
+        places, listed = f"unnest(range({len(texts)}))", f"unnest([{', '.join(texts)}])"
+        return self.select(frame, {"place": places, "text": listed})
+
     def stored(self, frame: Frame) -> dict[str, Stored]:
         relation = frame.to_native()
         return {
@@ -83,7 +87,10 @@ class Duck(Engine):
         """Stores it in memory, as far as the limit allows."""
         table = self.scratch().name
         frame.to_native().create(table)
-        return self.query(f"FROM {table}")
+        return nw.from_native(self.connection.table(table))
+
+    def release(self, frame: Frame) -> None:
+        self.connection.execute(f'DROP TABLE IF EXISTS "{frame.to_native().alias}"')
 
     def adopt(self, frame: Frame) -> Frame:
         return frame

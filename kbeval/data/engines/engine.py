@@ -24,6 +24,10 @@ class Engine(ABC):
         """Columns from SQL expressions or aggregates, after the frame's own if `keep`."""
 
     @abstractmethod
+    def stack(self, frame: Frame, texts: Sequence[str]) -> Frame:
+        """For each row, a row for each expression: its `place` in the list, and its `text`."""
+
+    @abstractmethod
     def stored(self, frame: Frame) -> dict[str, Stored]: ...
 
     @abstractmethod
@@ -36,6 +40,10 @@ class Engine(ABC):
     @abstractmethod
     def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
         """The same rows, computed once. Filters on `sorted_by` then skip the other rows."""
+
+    @abstractmethod
+    def release(self, frame: Frame) -> None:
+        """Frees the memory of a stored frame that will not be used again."""
 
     @abstractmethod
     def adopt(self, frame: Frame) -> Frame:

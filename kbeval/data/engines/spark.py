@@ -45,6 +45,10 @@ class Spark(Engine):
         listed = ["*"] * keep + [f"{sql} AS `{name}`" for name, sql in columns.items()]
         return wrap(frame.to_native().selectExpr(*listed))
 
+    def stack(self, frame: Frame, texts: Sequence[str]) -> Frame:
+        listed = f"posexplode(array({', '.join(texts)})) AS (place, text)"
+        return wrap(frame.to_native().selectExpr(listed))
+
     def stored(self, frame: Frame) -> dict[str, Stored]:
         kinds = {field.name: field.dataType.typeName() for field in frame.to_native().schema}
         return {
@@ -64,6 +68,9 @@ class Spark(Engine):
         kept = (native.sortWithinPartitions(*sorted_by) if sorted_by else native).persist()
         self._cleanup.callback(kept.unpersist)
         return wrap(kept)
+
+    def release(self, frame: Frame) -> None:
+        frame.to_native().unpersist()
 
     def adopt(self, frame: Frame) -> Frame:
         if not frame.implementation.is_duckdb():
