@@ -11,11 +11,13 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from kbeval.data.sources.table import FIRST_ROWS
 from kbeval.model.errors import KbevalError, error
 
 DELIMITERS = ",;\t|"
-_HEAD_CHARACTERS = 500_000
-_HEAD_ROWS = 200
+_HEAD_CHARACTERS = 500_000  # the first rows, even of a file with hundreds of columns
+_TAIL_BYTES = 100_000  # the last few rows, even of such a file
+_UTF16_CHARACTERS = 100  # UTF-16 shows a zero byte this early; a later one may be in a value
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
@@ -40,12 +42,12 @@ def wrong_encoding(place: str, encoding: str = "UTF-8") -> KbevalError:
     return error("wrong-encoding", f"{place} is not {encoding} text", hint=hint)
 
 
-def find_layout(path: Path, shown: str, delimiters: str = DELIMITERS) -> Layout | None:
+def find_layout(path: Path, name: str, delimiters: str = DELIMITERS) -> Layout | None:
     """None for a file with nothing in it."""
     with open_text(path) as text:
         head = text.read(_HEAD_CHARACTERS)
-    if "\0" in head[:100]:
-        raise wrong_encoding(shown)
+    if "\0" in head[:_UTF16_CHARACTERS]:
+        raise wrong_encoding(name)
     if not head.strip(DELIMITERS + ' "\r\n'):
         return None
     tables = {delimiter: _rows(head, delimiter) for delimiter in delimiters}
@@ -55,7 +57,7 @@ def find_layout(path: Path, shown: str, delimiters: str = DELIMITERS) -> Layout 
     header = rows[skip] if rows else []
     if all(_NUMBER.fullmatch(cell) for cell in header if cell.strip()):
         hint = "Add a first line that names the columns."
-        raise error("no-header", f"{shown} has no header row", hint=hint)
+        raise error("no-header", f"{name} has no header row", hint=hint)
     return Layout(delimiter, skip, tuple(header))
 
 
@@ -71,9 +73,9 @@ def find_line(path: Path, layout: Layout, column: int, value: str) -> int | None
         return reader.line_num if found else None
 
 
-def tail(path: Path, size: int = 100_000) -> bytes:
+def tail(path: Path) -> bytes:
     with open_bytes(path) as file:
-        file.seek(max(0, file.seek(0, io.SEEK_END) - size))
+        file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
         return file.read()
 
 
@@ -81,7 +83,7 @@ def find_total(path: Path, layout: Layout) -> list[str] | None:
     """The cells of a last row that sums the table up, as spreadsheets add."""
     if path.suffix.lower() == ".gz":  # its end is too dear to reach
         return None
-    lines = tail(path, 20_000).decode(errors="replace").splitlines()
+    lines = tail(path).decode(errors="replace").splitlines()
     rows = (row for line in reversed(lines) for row in _rows(line, layout.delimiter))
     upward = ([cell.strip(" \u00a0") for cell in row] for row in rows if _filled(row))
     last = next(upward, [])
@@ -112,7 +114,7 @@ def _rows(head: str, delimiter: str) -> list[list[str]]:
         except csv.Error:  # a quote that never closes under this delimiter
             return
 
-    return list(islice(rows(), _HEAD_ROWS))
+    return list(islice(rows(), FIRST_ROWS))
 
 
 def _filled(row: list[str]) -> int:

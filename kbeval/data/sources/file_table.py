@@ -7,19 +7,20 @@ from kbeval.data.engines.engine import Frame
 from kbeval.data.options import Reading
 from kbeval.data.sources.delimited import find_line, tail, wrong_encoding
 from kbeval.data.sources.files import File, path_columns
-from kbeval.data.sources.parts import Part, find_parts
-from kbeval.data.sources.table import Table, folded
+from kbeval.data.sources.parts import LONGEST_LINE, Part, find_parts
+from kbeval.data.sources.table import Table, excerpt, folded
 from kbeval.model.errors import error
 from kbeval.model.text import count
 
 CUT_OFF = "cut off at the end of the file"
 TOTAL = "a total under the table"
 _HELD_BYTES = 500e6  # of text; more goes to a file, which is slower but takes no memory
+_COMPRESSION = 10  # compressed formats hold about this many times their size
 _FAULTS = {
     "TOO MANY COLUMNS": "has more fields than the header",
     "MISSING COLUMNS": "has fewer fields than the header",
     "UNQUOTED VALUE": "has a quote that is not closed, or text after one",
-    "LINE SIZE OVER MAXIMUM": "is longer than 2 MB",
+    "LINE SIZE OVER MAXIMUM": f"is longer than {LONGEST_LINE / 1e6:g} MB",
 }
 
 
@@ -49,9 +50,9 @@ class FileTable(Table):
         return self.engine.query(" UNION ALL BY NAME ".join(selects))
 
     def store(self, typed: Frame) -> Frame:
-        # Compressed formats hold about ten times their size.
         plain = (file.format in ("text", "json") and not file.gzipped for file in self._files)
-        size = sum(file.path.stat().st_size for file in self._files) * (1 if all(plain) else 10)
+        size = sum(file.path.stat().st_size for file in self._files)
+        size *= 1 if all(plain) else _COMPRESSION
         return self.engine.hold(typed) if size < _HELD_BYTES else self.engine.store(typed)
 
     def check_scan(self) -> None:
@@ -77,7 +78,7 @@ class FileTable(Table):
                 raise wrong_encoding(place)
             last = tail(path).replace(b"\r", b"\n").rpartition(b"\n")[2]
             if fault == "TOO MANY COLUMNS" or last != text.encode():
-                hint = f"Mend or remove it. It starts: {text[:80]}"
+                hint = f"Mend or remove it. It starts: {excerpt(text)}"
                 raise error("broken-row", f"{place} {_FAULTS.get(fault, 'is broken')}", hint=hint)
             note = f"The last line of {file.path} is cut off, and was left out."
             if note in self.notes:  # so an earlier line is broken in the same way

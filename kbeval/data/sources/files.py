@@ -23,6 +23,7 @@ _UNREAD = (".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".tar", ".orc", ".avro
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _TABLE_FORMATS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _COPIES_FROM = 1_000  # bytes; smaller files can be equal by chance
+_MOST_COMPARED = 1_000  # names; finding the nearest among more would delay the error
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def _expand(text: str) -> list[Path]:
     named = [text] if os.path.exists(text) else glob.glob(text, recursive=True)
     if not named:
         beside = glob.glob(os.path.join(glob.escape(os.path.dirname(text)), "*"))
-        match = nearest(text, beside[:1000])
+        match = nearest(text, beside[:_MOST_COMPARED])
         raise error("missing-file", f"no such file: {text}", hint=f"Try {match}." if match else "")
     paths: list[Path] = []
     for path in map(Path, named):

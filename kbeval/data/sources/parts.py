@@ -22,7 +22,8 @@ from kbeval.data.sources.files import File
 from kbeval.data.sources.table import header_names
 from kbeval.model.errors import error
 
-_LONGEST_LINE = 2_000_000  # bytes
+LONGEST_LINE = 2_000_000  # bytes; DuckDB sizes its buffers by it
+_MOST_REJECTS = 10_000  # broken lines that are kept, so that a wholly broken file fits in memory
 
 
 @dataclass
@@ -63,7 +64,7 @@ def find_parts(files: list[File], reading: Reading, duck: Duck, notes: list[str]
 def _prepare(
     file: File, reading: Reading, duck: Duck, notes: list[str]
 ) -> tuple[Path, Layout | None]:
-    path, shown = file.path, str(file.path)
+    path, name = file.path, str(file.path)
     if file.format == "parquet":
         return path, None
     if file.format == "workbook":
@@ -71,7 +72,7 @@ def _prepare(
 
         path = duck.scratch(".csv")
         notes += copy_sheet(file.path, reading.sheet, path)
-        return path, find_layout(path, shown, ",")
+        return path, find_layout(path, name, ",")
     if _codec(reading.encoding) != "utf-8" or mixes_line_ends(path):
         path = duck.scratch(file.suffix)
         with (
@@ -79,7 +80,7 @@ def _prepare(
             path.open("w", encoding="utf-8", newline="") as copy,
         ):
             shutil.copyfileobj(text, copy)
-    return path, find_layout(path, shown, DELIMITERS) if file.format == "text" else None
+    return path, find_layout(path, name, DELIMITERS) if file.format == "text" else None
 
 
 def _codec(encoding: str) -> str:
@@ -104,7 +105,7 @@ def _text(part: Part, duck: Duck) -> None:
     part.scan = f"""read_csv({duck.paths(part.paths)}, auto_detect = false, header = true,
         skip = {part.layout.skip}, delim = {duck.text(part.layout.delimiter)}, quote = '"',
         escape = '"', columns = {{{types}}}, hive_partitioning = false,
-        max_line_size = {_LONGEST_LINE}, store_rejects = true, rejects_limit = 10000)
+        max_line_size = {LONGEST_LINE}, store_rejects = true, rejects_limit = {_MOST_REJECTS})
         WHERE NOT ({blank}) AND ({repeat}) IS NOT TRUE"""
     for index, path in enumerate(part.paths):
         if total := find_total(path, part.layout):

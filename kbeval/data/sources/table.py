@@ -7,6 +7,8 @@ from functools import cached_property
 from kbeval.data.engines.engine import Engine, Frame
 
 SOURCE_FILE = "source_file"
+FIRST_ROWS = 200  # enough to show a header and the usual form of a value, and quick to read
+_EXCERPT = 80  # characters; about a line of a message
 
 
 class Table(ABC):
@@ -65,6 +67,10 @@ class Table(ABC):
 def folded(name: str) -> str:
     """Names match whatever their case and padding."""
     return " ".join(name.split()).casefold()
+
+
+def excerpt(text: str) -> str:
+    return text.strip()[:_EXCERPT]
 
 
 def _unnamed(number: int) -> str:

@@ -19,8 +19,8 @@ def copy_sheet(path: Path, sheet: str | None, target: Path) -> list[str]:
             closing(load_workbook(path, read_only=True, data_only=True)) as book,
         ):
             sheets = {page.title: page for page in book.worksheets}
-            shown = [name for name, page in sheets.items() if page.sheet_state == "visible"]
-            chosen = sheet or shown[0]
+            visible = [name for name, page in sheets.items() if page.sheet_state == "visible"]
+            chosen = sheet or visible[0]
             if chosen not in sheets:
                 hint = suggest(chosen, sheets, "Its sheets are")
                 raise error("unknown-sheet", f"{path} has no sheet `{chosen}`", hint=hint)
@@ -31,6 +31,6 @@ def copy_sheet(path: Path, sheet: str | None, target: Path) -> list[str]:
     width = max(map(len, rows), default=0)
     with target.open("w", encoding="utf-8", newline="") as text:
         csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
-    if sheet is None and len(shown) > 1:
+    if sheet is None and len(visible) > 1:
         return [f"Only the sheet `{chosen}` of {path} was read; --sheet picks another."]
     return []
