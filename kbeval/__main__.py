@@ -1,3 +1,7 @@
 from kbeval.cli.main import main
 
-main(prog_name="kbeval")
+try:
+    main(prog_name="kbeval")
+finally:
+    # After a Ctrl-C inside `exec`, which imports run, `python -m` would ignore the exit code.
+    exec("")

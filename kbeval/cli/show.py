@@ -5,7 +5,7 @@ import click
 from kbeval.cli.library import Library
 from kbeval.cli.output import format_option, show
 from kbeval.model.errors import error, suggest
-from kbeval.rules.loading import shipped
+from kbeval.rules.shipped import shipped
 from kbeval.testers.base.catalogue import Catalogue
 
 

@@ -9,7 +9,7 @@ from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.sources.table import Table
 
 DUPLICATE = "duplicate"
-# So many of the first rows give so many values, whose rows are counted before all others are.
+# The first rows give a few values of a few columns, whose rows are counted before all others are.
 _FIRST_ROWS, _PROBES = 1_000, 16
 _PADDING = r"(\.0+| 00:00:00)$"  # which one format writes, and another does not
 # An honest log with this many different rows has every count even once in a million times.
@@ -27,6 +27,7 @@ def count_copies(engine: Engine, table: Table, frame: Frame, counts: Iterable[in
     """The number that divides how often each row occurs. Cheap tests go first."""
     if math.gcd(*counts) == 1:
         return 1
+    frame = frame.select(frame.columns[:_PROBES])
     first = engine.collect(frame.head(_FIRST_ROWS))
     stored = engine.stored(frame)
     values = {

@@ -1,14 +1,18 @@
 """Takes a rule base's testers through the planner: one survey, then the needs of them all."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
 
 from kbeval.data.answers import Answers
 from kbeval.data.dataset import Dataset
-from kbeval.data.needs import Need
+from kbeval.data.needs import Need, Rows, View
 from kbeval.data.planner.groups import GroupKey
 from kbeval.data.planner.planner import Planner
 from kbeval.data.planner.scopes import Scope
+from kbeval.data.planner.selection import WHOLE_ROWS
 from kbeval.judging.arguments import build_tester, filter_input
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.rules import RuleBase
@@ -68,14 +72,29 @@ class Measurer:
         # Of the conditions that read the log.
         self.scopes: dict[str, Scope] = {job.condition: scopes[job.condition] for job in self._jobs}
 
-    def parts(self, rows: int) -> Iterator[Part]:
+    def parts(self, rows: int) -> list[Part]:
+        """The whole log, and then each group."""
         requests = [(self.scopes[job.condition], job.needs) for job in self._jobs]
         whole = self._planner.whole(requests)
-        yield from self._measure(whole, GroupKey(None, None, rows), None)
-        for key, answers in zip(
-            self._planner.groups, self._planner.each_group(requests), strict=True
-        ):
-            yield from self._measure(answers, key, whole)
+        of_whole = self._measure(whole, GroupKey(None, None, rows), None)
+        groups = zip(self._planner.each_group(requests), self._planner.groups, strict=True)
+        of_groups = (part for got, key in groups for part in self._measure(got, key, whole))
+        if not self._can_overlap():
+            return [*of_whole, *of_groups]
+        parts = [next(of_groups)]  # which imports what both threads need
+        with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
+            beside = pool.submit(list, of_whole)
+            for part in of_groups:
+                parts.append(part)
+                if beside.done() and beside.exception():
+                    break
+            return [*beside.result(), *parts]
+
+    def _can_overlap(self) -> bool:
+        """Fits to small groups leave a core idle. A user's function may not be safe in threads."""
+        kinds = {type(need) for job in self._jobs for need in job.needs.values()}
+        largest = max((key.rows for key in self._planner.groups), default=0)
+        return Rows in kinds and View not in kinds and 0 < largest <= WHOLE_ROWS
 
     def _measure(
         self, answers: Sequence[Answers], key: GroupKey, whole: Sequence[Answers] | None

@@ -54,7 +54,7 @@ def judge(
         planner = Planner(dataset, Grouping(segment, time, every))
         measurer = Measurer(rules, dataset, planner, reading.progress)
         intake = account(dataset, planner, measurer.scopes)
-        parts = list(measurer.parts(intake.rows_used))
+        parts = measurer.parts(intake.rows_used)
 
     reasoner = Reasoner(rules)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]

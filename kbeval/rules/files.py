@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,15 +13,11 @@ from kbeval.rules.lines import Line, split_lines
 from kbeval.rules.mistakes import refusal
 from kbeval.rules.parsing import parse
 from kbeval.rules.problems import Problems
+from kbeval.rules.shipped import rule_files, shipped
 from kbeval.rules.syntax import IncludeLine
 
 S = TypeVar("S")
 _LOG_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".xlsx")
-
-
-def shipped() -> dict[str, Path]:
-    folder = Path(import_module("kbeval.rulebases").__path__[0])
-    return {path.stem: path for path in _rule_files(folder)}
 
 
 class File:
@@ -126,10 +121,6 @@ def _locate(source: str | Path, folder: Path | None, span: Span | None) -> tuple
         if exists(candidate) and not os.path.isdir(candidate):
             found = Path(candidate)
             return found, found.name if found in known.values() else candidate
-    beside = [str(Path(source).parent / near.name) for near in _rule_files(path.parent)]
+    beside = [str(Path(source).parent / near.name) for near in rule_files(path.parent)]
     hint = suggest(str(source), [*known, *beside], "You can choose from")
     raise refusal("missing-rules", span, name=source, hint=hint)
-
-
-def _rule_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.kb")) if os.path.isdir(folder) else []

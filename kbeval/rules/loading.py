@@ -13,14 +13,14 @@ from kbeval.model.spans import Span
 from kbeval.model.specs import TesterSpec
 from kbeval.rules.arguments import parse_setting, parse_sources
 from kbeval.rules.assignments import bind
-from kbeval.rules.files import Files, shipped
+from kbeval.rules.files import Files
 from kbeval.rules.lines import Line
 from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.names import truth_of, value_of
 from kbeval.rules.problems import Problems
 from kbeval.rules.resolving import Resolver
 
-__all__ = ["Overrides", "load_rules", "override", "parse_rules", "shipped"]
+__all__ = ["Overrides", "load_rules", "override", "parse_rules"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
-from collections.abc import Mapping
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from kbeval.data.needs import Need
 from kbeval.model import vocabulary
 from kbeval.model.charts import Plot
@@ -8,19 +10,17 @@ from kbeval.model.errors import error
 from kbeval.model.quoting import quote
 from kbeval.model.roles import Kind
 from kbeval.model.text import join
-from kbeval.stats.arrays import Floats
 from kbeval.testers.base.measurement import Doubt, Measurement, Unmeasurable
 from kbeval.testers.base.tester import optional
 from kbeval.testers.ranking.arguments import OfItems
-from kbeval.testers.ranking.cross_checks import cross_checks
-from kbeval.testers.ranking.curves import first_over_second, outcome_curve, score_curve
-from kbeval.testers.ranking.features import Feature, Features, describe, explained
-from kbeval.testers.ranking.fitted import fitted_slope, regress
-from kbeval.testers.ranking.lists import Lists
-from kbeval.testers.ranking.overlap import require_choice, require_overlap
-from kbeval.testers.ranking.scores import LEAST_RELIABILITY, Scores, cross_fit
-from kbeval.testers.ranking.served import CUT_SHORT, Served
-from kbeval.testers.ranking.surfaces import steepness, stratify
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+    from kbeval.stats.arrays import Floats
+    from kbeval.testers.ranking.features import Feature, Features
+    from kbeval.testers.ranking.lists import Lists
+    from kbeval.testers.ranking.scores import Scores
+    from kbeval.testers.ranking.served import Served
 
 # With less, a weak ranker's estimate shrinks to zero along with its interval.
 _LISTS_FOR_NONE, _EVENTS_FOR_NONE = 1_500, 400
@@ -52,6 +52,14 @@ class AppealOrder(OfItems):
         return super().needs()
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.ranking.cross_checks import cross_checks
+        from kbeval.testers.ranking.curves import first_over_second
+        from kbeval.testers.ranking.features import describe
+        from kbeval.testers.ranking.fitted import fitted_slope, regress
+        from kbeval.testers.ranking.overlap import require_choice, require_overlap
+        from kbeval.testers.ranking.scores import cross_fit
+        from kbeval.testers.ranking.surfaces import steepness, stratify
+
         served = self.served(got)
         lists = served.ranked()
         features = describe(served, self.attributes, self.item)
@@ -102,6 +110,8 @@ class AppealOrder(OfItems):
             raise error("unclear-attribute", f"`{label}` is named as if it {seems}", hint=hint)
 
     def _doubt(self, feature: Feature, features: Features) -> tuple[str, str] | None:
+        from kbeval.testers.ranking.features import explained
+
         if vocabulary.LOOKING.search(feature.label):
             return "records how the shopper responded", "take it out of the attributes"
         words = vocabulary.words_of(feature.label)
@@ -114,6 +124,9 @@ class AppealOrder(OfItems):
 
 
 def _doubts(served: Served, lists: Lists, features: Features, scores: Scores) -> tuple[Doubt, ...]:
+    from kbeval.testers.ranking.scores import LEAST_RELIABILITY
+    from kbeval.testers.ranking.served import CUT_SHORT
+
     doubts = []
     shortfall = max(_LISTS_FOR_NONE / len(lists.starts), _EVENTS_FOR_NONE / lists.events)
     if shortfall > 1:
@@ -136,6 +149,8 @@ def _doubts(served: Served, lists: Lists, features: Features, scores: Scores) ->
 
 
 def _chart(lists: Lists, appeal: Floats) -> Plot:
+    from kbeval.testers.ranking.curves import outcome_curve, score_curve
+
     return Plot(
         "Outcome by position, and the part that appeal explains",
         "Position",

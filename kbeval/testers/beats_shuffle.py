@@ -1,6 +1,8 @@
-from dataclasses import replace
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from kbeval.data.field import Field
 from kbeval.model.charts import Plot
 from kbeval.model.roles import Kind
@@ -8,11 +10,11 @@ from kbeval.model.text import join
 from kbeval.testers.base.measurement import Doubt, Measurement, Unmeasurable
 from kbeval.testers.base.tester import required
 from kbeval.testers.ranking.arguments import OfItems
-from kbeval.testers.ranking.curves import first_over_second, outcome_curve
-from kbeval.testers.ranking.features import Features, describe
-from kbeval.testers.ranking.learning import Height, learn
-from kbeval.testers.ranking.lists import Lists, errors_above_flat, first_effect
-from kbeval.testers.ranking.surfaces import assignment, stratify
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+    from kbeval.testers.ranking.features import Features
+    from kbeval.testers.ranking.lists import Lists
 
 _UNBOUNDED = 1.5  # an error that only the prior holds in
 _UNBALANCED = 2.33  # standard errors; a true shuffle passes 99 times in 100
@@ -24,6 +26,11 @@ class BeatsShuffle(OfItems):
     shuffled: Field = required(Kind.FLAG, "marks lists in random order")
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.ranking.curves import first_over_second, outcome_curve
+        from kbeval.testers.ranking.features import describe
+        from kbeval.testers.ranking.lists import first_effect
+        from kbeval.testers.ranking.surfaces import assignment, stratify
+
         served = self.served(got)
         if served.lists.ranked.all():
             raise Unmeasurable("no list is marked as shuffled", lacks=("shuffled",))
@@ -90,6 +97,9 @@ class BeatsShuffle(OfItems):
 
 def _imbalance(ranked: Lists, random: Lists, features: Features) -> float | None:
     """In standard errors, how far the shuffled lists follow what the ranker puts on top."""
+    from kbeval.testers.ranking.learning import Height, learn
+    from kbeval.testers.ranking.lists import errors_above_flat
+
     if not features.varying and features.item is None:
         return None
     rows = random.take(random.beside_event) if random.in_event_list.all() else random

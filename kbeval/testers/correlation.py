@@ -1,9 +1,9 @@
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from kbeval.data.answers import Answers, Cells
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import ONE, number
@@ -12,13 +12,13 @@ from kbeval.model.errors import error
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.model.text import count
-from kbeval.stats import series as stats
-from kbeval.stats.arrays import NOISE
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
-from kbeval.stats.regression import residuals
-from kbeval.testers.base import metrics, periods
+from kbeval.testers.base import metrics
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, required
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers, Cells
 
 # Where the periods count for less than this share of their number, a slow wander dominates.
 _WANDERS_BELOW = 1 / 3
@@ -33,7 +33,7 @@ class Correlation(Tester):
         Kind.ATTRIBUTES, "a number to divide `of` by, or a date or label"
     )
     over: Field | None = optional(Kind.TIME, "when the row was logged", role="time")
-    every: str = periods.EVERY
+    every: str = metrics.EVERY
     margin: Amount = optional(
         Kind.AMOUNT, "the weakest correlation that matters", default=Amount(0.1)
     )
@@ -44,6 +44,8 @@ class Correlation(Tester):
         return [self.of, self.with_, *self._points()]
 
     def needs(self) -> Mapping[str, Need]:
+        from kbeval.testers.base import periods
+
         if not 0 <= self.margin.value < 1:
             message = f"a correlation's margin is from 0 to below 1, not {self.margin}"
             raise error("bad-margin", message)
@@ -82,6 +84,12 @@ class Correlation(Tester):
         return self.over, key
 
     def _over_time(self, cells: Cells, time: Field, per: Field | None) -> Measurement:
+        import numpy as np
+
+        from kbeval.stats import series as stats
+        from kbeval.stats.regression import residuals
+        from kbeval.testers.base import periods
+
         every, names = self.every, (metrics.metric_name(self.of, per), self.with_.label)
         series = periods.read(cells, time, every, "top", "bottom", "other").whole()
         raw = series.sums["top"] / (series.sums["bottom"] if per else 1), series.sums["other"]
@@ -113,6 +121,9 @@ class Correlation(Tester):
         )
 
     def _across(self, cells: Cells) -> Measurement:
+        from kbeval.stats import series as stats
+        from kbeval.stats.arrays import NOISE
+
         noun = self.per[0].label if self.per else metrics.unit_name(self.user, self.list_)
         units = cells.moments()
         if (size := units.units) < FEWEST_EVENTS:

@@ -1,7 +1,9 @@
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from kbeval.data.answers import Answers
 from kbeval.data.field import Field
 from kbeval.data.needs import Totals
 from kbeval.model.errors import error
@@ -13,9 +15,10 @@ from kbeval.stats.estimates import FEWEST_EVENTS, Estimate, rare_error
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.metrics import margin_of
 from kbeval.testers.base.tester import optional, percentage, required
-from kbeval.testers.experiments.cells import require_enough
 from kbeval.testers.experiments.design import CHECK_ALPHA, OfOutcome
-from kbeval.testers.experiments.tally import AFTER, CREDITED
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 
 class Credited(OfOutcome):
@@ -34,6 +37,9 @@ class Credited(OfOutcome):
         return super().survey()
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.experiments.cells import require_enough
+        from kbeval.testers.experiments.tally import AFTER, CREDITED
+
         units, arms, is_check = self.study(got), self.arms.pair, self.within == "control"
         if not units.layout.through:
             raise Unmeasurable(f"many {units.noun}s are in both arms, so neither is a holdout")

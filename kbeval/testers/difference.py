@@ -1,7 +1,9 @@
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from kbeval.data.answers import Answers
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import number
 from kbeval.model.charts import Plot, Series
@@ -10,14 +12,14 @@ from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.model.text import figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
-from kbeval.testers.base import periods
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement
 from kbeval.testers.base.tester import optional
-from kbeval.testers.experiments.allocation import absentees, by_first_day, idle_here, ramp
-from kbeval.testers.experiments.contrasts import Contrast, contrast
 from kbeval.testers.experiments.design import SPLIT, OfOutcome
-from kbeval.testers.experiments.study import Study
-from kbeval.testers.experiments.tally import AFTER, BEFORE, CREDITED
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+    from kbeval.testers.experiments.contrasts import Contrast
+    from kbeval.testers.experiments.study import Study
 
 _TAKES = {"arms": ("between",), "periods": ("after",), "both": ("between", "after")}
 
@@ -53,6 +55,9 @@ class Difference(OfOutcome):
         return super().survey()
 
     def needs(self) -> Mapping[str, Need]:
+        from kbeval.testers.base import periods
+        from kbeval.testers.experiments.allocation import by_first_day
+
         wanted, arms = dict(super().needs()), self._arms
         if self.time and self._compares == self._fullest:
             sums = {}
@@ -67,6 +72,10 @@ class Difference(OfOutcome):
         return wanted
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.experiments.allocation import absentees, idle_here, ramp
+        from kbeval.testers.experiments.contrasts import contrast
+        from kbeval.testers.experiments.tally import AFTER, BEFORE
+
         compare, arms, units = self._compares, self._arms, self.study(got)
         stages = [AFTER] if compare == "arms" else [BEFORE, AFTER]
         places = [(arm, period) for arm in arms for period in stages]
@@ -132,6 +141,9 @@ class Difference(OfOutcome):
         return f"{facts}, a difference of {effect}{relative}. Design {design}."
 
     def _chart(self, units: Study, found: Contrast) -> Plot:
+        from kbeval.testers.base import periods
+        from kbeval.testers.experiments.tally import AFTER
+
         assert self.time
         layout, lines = self.layout, []
         for arm in self._arms:
@@ -150,6 +162,8 @@ def _extra_share(
     units: Study, lift: Contrast, treatment: str | None
 ) -> tuple[dict[str, object], tuple[str, ...]]:
     """The details and the note that give the lift as a share of what is credited."""
+    from kbeval.testers.experiments.tally import AFTER, CREDITED
+
     if not units.layout.through or units.layout.per or units.layout.after:
         return {}, ()
     group = units.cell(treatment, AFTER).group

@@ -1,13 +1,16 @@
-from collections.abc import Mapping
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from kbeval.data.needs import Totals
 from kbeval.model.formulas import BOOLEAN
 from kbeval.model.text import figure
 from kbeval.testers.base.measurement import Measurement
-from kbeval.testers.experiments.contrasts import contrast
 from kbeval.testers.experiments.design import OfOutcome
-from kbeval.testers.experiments.tally import AFTER, BEFORE
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 
 class Drift(OfOutcome):
@@ -20,6 +23,9 @@ class Drift(OfOutcome):
         return super().survey()
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.experiments.contrasts import contrast
+        from kbeval.testers.experiments.tally import AFTER, BEFORE
+
         control = self.arms.pair[0]
         found = contrast(self.study(got), [(control, BEFORE), (control, AFTER)])
         before, after = map(figure, found.means)

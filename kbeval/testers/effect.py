@@ -1,14 +1,16 @@
-import numpy as np
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from typing import TYPE_CHECKING
+
 from kbeval.data.field import Field
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.testers.base.measurement import Measurement
 from kbeval.testers.base.tester import optional, percentage, required
-from kbeval.testers.models.attributes import prepare
 from kbeval.testers.models.fitting import SHAPE, OfSample
-from kbeval.testers.models.slope import describe, line, step
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 
 class Effect(OfSample):
@@ -20,6 +22,11 @@ class Effect(OfSample):
     margin: Amount = percentage(5, "the smallest change that matters, as a share of the mean")
 
     def measure(self, got: Answers) -> Measurement:
+        import numpy as np
+
+        from kbeval.testers.models.attributes import prepare
+        from kbeval.testers.models.slope import describe, line, step
+
         data, on, model = self.holdout(got), self.on, self.model
         values = data.sample[on]
         fixed, notes = prepare(data.sample, self.given)

@@ -1,16 +1,17 @@
-from collections.abc import Mapping
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from kbeval.data.needs import Totals
 from kbeval.model.formulas import BOOLEAN
 from kbeval.model.text import figure
-from kbeval.stats.moments import Level
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.metrics import margin_of
-from kbeval.testers.experiments.cells import estimate
-from kbeval.testers.experiments.contrasts import adjusters, contrast
 from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY, OfOutcome
-from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, KNOWN
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 
 class Imbalance(OfOutcome):
@@ -28,6 +29,11 @@ class Imbalance(OfOutcome):
         return super().survey()
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.stats.moments import Level
+        from kbeval.testers.experiments.cells import estimate
+        from kbeval.testers.experiments.contrasts import adjusters, contrast
+        from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, KNOWN
+
         units, (control, treated) = self.study(got), self.arms.pair
         if self.after:
             found = contrast(units, [(control, BEFORE), (treated, BEFORE)])

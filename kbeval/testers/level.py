@@ -1,8 +1,10 @@
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from kbeval.data.answers import Answers
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import number
@@ -13,6 +15,9 @@ from kbeval.stats.estimates import FEWEST_EVENTS, Estimate, rare_error
 from kbeval.testers.base import metrics
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, percentage
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 _UNSEEN = "A few large values that the log happens to lack would change the answer."
 

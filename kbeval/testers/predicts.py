@@ -1,7 +1,9 @@
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from kbeval.data.answers import Answers
 from kbeval.data.field import Field
 from kbeval.model.charts import Chart
 from kbeval.model.formulas import BOOLEAN
@@ -11,12 +13,12 @@ from kbeval.model.text import join
 from kbeval.stats.estimates import Estimate
 from kbeval.testers.base.measurement import CrossCheck, Doubt, Measurement, Unmeasurable
 from kbeval.testers.base.tester import optional, percentage, required
-from kbeval.testers.models.attributes import Attribute, prepare
 from kbeval.testers.models.fitting import OfSample
-from kbeval.testers.models.holdout import Holdout
-from kbeval.testers.models.learners import learner
-from kbeval.testers.models.lift import gain, lift, lift_plot
-from kbeval.testers.models.splits import first_levels, first_split
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+    from kbeval.testers.models.attributes import Attribute
+    from kbeval.testers.models.holdout import Holdout
 
 # What a learner needs in the training half before its finding nothing says anything.
 _EVENTS_TO_DENY = 1_000
@@ -42,6 +44,11 @@ class Predicts(OfSample):
     margin: Amount = percentage(2, "the smallest gain in lift that matters")
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.models.attributes import prepare
+        from kbeval.testers.models.learners import learner
+        from kbeval.testers.models.lift import gain, lift, lift_plot
+        from kbeval.testers.models.splits import first_levels, first_split
+
         data, model = self.holdout(got), self.model
         data.require_halves()
         added, notes = prepare(data.sample, self.on)
@@ -92,6 +99,8 @@ def _guard_denial(
     beside: Sequence[Field],
 ) -> Measurement:
     """A learner may miss what is there. `false` needs a large log, and boosting to agree."""
+    from kbeval.testers.models.attributes import prepare
+
     if found.estimate.value - _CLEAR * found.estimate.error > found.margin:
         return found
     events = data.events(data.training)
@@ -115,6 +124,9 @@ def _guard_denial(
 
 def _boosted_gain(data: Holdout, added: list[Attribute], base: list[Attribute]) -> Estimate:
     """More columns cannot truly hurt, so a loss is overfitting and counts as no gain."""
+    from kbeval.testers.models.learners import learner
+    from kbeval.testers.models.lift import gain, lift
+
     fits = learner(data, "boosting").fit(base, [*base, *added])
     estimate = gain(data, *(lift(data, fit.scores) for fit in fits))
     return replace(estimate, value=max(estimate.value, 0))

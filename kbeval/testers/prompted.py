@@ -1,7 +1,8 @@
-from collections.abc import Mapping
-from typing import Self
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Self
+
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import ONE, column, number
@@ -14,6 +15,9 @@ from kbeval.stats.estimates import FEWEST_CLUSTERS, Estimate, rare_error
 from kbeval.testers.base import metrics
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.tester import USER, Tester, optional, percentage, required
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 # So few prompted clicks, or none, say little of how they cluster. Each unit then counts once.
 _FEW_UNITS = 100

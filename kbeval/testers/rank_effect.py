@@ -1,21 +1,21 @@
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from kbeval.data.answers import Answers
 from kbeval.data.field import Field
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
-from kbeval.stats.arrays import mid_ranks
 from kbeval.stats.estimates import Estimate
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
 from kbeval.testers.base.tester import optional, percentage, required
-from kbeval.testers.models.attributes import Attribute, prepare
 from kbeval.testers.models.fitting import SHAPE, OfSample
-from kbeval.testers.models.holdout import Holdout
-from kbeval.testers.models.learners import learner
-from kbeval.testers.models.lift import gain, lift, lift_plot
-from kbeval.testers.models.slope import describe, line, slope, step
-from kbeval.testers.models.splits import first_levels, first_split
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+    from kbeval.testers.models.attributes import Attribute
+    from kbeval.testers.models.holdout import Holdout
 
 
 class RankEffect(OfSample):
@@ -29,6 +29,9 @@ class RankEffect(OfSample):
     margin: Amount = percentage(10, "the smallest change that matters, as a share of the mean")
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.models.attributes import prepare
+        from kbeval.testers.models.slope import describe, line, step
+
         data, position, model = self.holdout(got), self.position, self.model
         height = -data.sample[position]
         regression = line(data, position, height)
@@ -49,6 +52,13 @@ def _with_trees(
     found: Measurement, data: Holdout, position: Field, attributes: list[Attribute]
 ) -> Measurement:
     """The paper's Model 2, without rank, against its Model 3."""
+    from kbeval.stats.arrays import mid_ranks
+    from kbeval.testers.models.attributes import Attribute
+    from kbeval.testers.models.learners import learner
+    from kbeval.testers.models.lift import gain, lift, lift_plot
+    from kbeval.testers.models.slope import slope
+    from kbeval.testers.models.splits import first_levels, first_split
+
     data.require_halves()
     trees = learner(data, "tree")
     without, with_rank = trees.fit(attributes, [*attributes, Attribute(position, data.sample)])

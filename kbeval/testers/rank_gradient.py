@@ -1,16 +1,16 @@
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from kbeval.data.answers import Answers
 from kbeval.model.charts import Plot
-from kbeval.stats import poisson
 from kbeval.stats.estimates import Estimate
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.ranking.arguments import OfLists
-from kbeval.testers.ranking.curves import first_over_second, outcome_curve
-from kbeval.testers.ranking.lists import Lists
-from kbeval.testers.ranking.served import CUT_SHORT
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+    from kbeval.testers.ranking.lists import Lists
 
 _FEW_EVENTS = 200  # an interval is then several margins wide, which a note explains
 _OVERLOOKED_SLOTS = 2  # as many as look like a banner
@@ -20,6 +20,9 @@ class RankGradient(OfLists):
     """Do a list's upper slots get more of the outcome?"""
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.ranking.curves import first_over_second, outcome_curve
+        from kbeval.testers.ranking.served import CUT_SHORT
+
         served = self.served(got)
         lists = served.ranked()
         if served.cut_short:
@@ -49,6 +52,8 @@ class RankGradient(OfLists):
 
 
 def _slope(rows: Lists) -> Estimate:
+    from kbeval.stats import poisson
+
     found = poisson.fit(rows.counts, [rows.height], rows.stratum if rows.pooled else None)
     return found.estimate([1], rows.cluster)
 
@@ -67,6 +72,8 @@ def _below_the_top(rows: Lists) -> tuple[CrossCheck, ...]:
 
 def _equally_long(lists: Lists) -> bool:
     """Whether each of a surface's slots has about as many rows, so that every list has them all."""
+    import numpy as np
+
     for stratum in np.unique(lists.stratum):
         inside = lists.stratum == stratum
         rows = np.bincount(lists.slot[inside], lists.weight[inside])

@@ -1,6 +1,8 @@
-from collections.abc import Mapping
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import number
 from kbeval.model.errors import error
@@ -9,7 +11,9 @@ from kbeval.model.specs import Amount
 from kbeval.stats.estimates import share_against
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY, SPLIT, OfArms
-from kbeval.testers.experiments.tally import count_units
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 
 class SampleRatio(OfArms):
@@ -37,6 +41,8 @@ class SampleRatio(OfArms):
         return {"units": self.layout.units(trials, {})}
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.experiments.tally import count_units
+
         assert self.split
         # Who turns up in one period may be the change's doing.
         cells = (got.whole if self.assigned and got.whole else got)["units"]

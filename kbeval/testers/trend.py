@@ -1,16 +1,20 @@
-from collections.abc import Mapping
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from kbeval.data.field import Field
 from kbeval.data.needs import Need
 from kbeval.model.charts import Plot, Series
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.model.text import count, figure
-from kbeval.stats.series import is_flat, last_coefficient
-from kbeval.testers.base import metrics, periods
+from kbeval.testers.base import metrics
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.tester import Tester, percentage, required
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
 
 
 class Trend(Tester):
@@ -19,13 +23,18 @@ class Trend(Tester):
     of: Field = metrics.OF
     per: Field | None = metrics.PER
     over: Field = required(Kind.TIME, "when the row was logged", role="time")
-    every: str = periods.EVERY
+    every: str = metrics.EVERY
     margin: Amount = percentage(1, "the smallest change that matters; a percentage is of the mean")
 
     def needs(self) -> Mapping[str, Need]:
+        from kbeval.testers.base import periods
+
         return {"periods": periods.totals(self.over, self.every, top=self.of, bottom=self.per)}
 
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.stats.series import is_flat, last_coefficient
+        from kbeval.testers.base import periods
+
         every, name = self.every, metrics.metric_name(self.of, self.per)
         series = periods.read(got["periods"], self.over, every, "top", "bottom").whole()
         values, design = series.sums["top"] / series.sums["bottom"], series.calendar()

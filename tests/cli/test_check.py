@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kbeval.rules.loading import shipped
+from kbeval.rules.shipped import shipped
 
 SOUND = "scenarios s, t\ncondition a\nif s then a\nif t then not a\n"
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from kbeval.model.expressions import Column
 from kbeval.model.formulas import BOOLEAN, And, Not, Or, Scenario, Statement
 from kbeval.model.quoting import quote, spell
-from kbeval.rules.loading import load_rules, parse_rules, shipped
+from kbeval.rules.loading import load_rules, parse_rules
 from kbeval.rules.mistakes import FORMS
+from kbeval.rules.shipped import shipped
 from kbeval.testers.base.catalogue import Catalogue
 
 SHOP = """\

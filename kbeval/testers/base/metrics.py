@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 OF = required(Kind.OUTCOME, "what to measure: yes/no, a count or an amount")
 PER = optional(Kind.OUTCOME, "what to divide its total by, such as impressions")
+EVERY = optional(Kind.WORD, "the period", choices=("hour", "day", "week", "month"), default="day")
 MOST_LABELS = 100
 
 

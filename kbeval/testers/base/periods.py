@@ -12,14 +12,11 @@ from kbeval.data.answers import Cells
 from kbeval.data.field import Field
 from kbeval.data.needs import Totals
 from kbeval.data.terms import ONE, column, number
-from kbeval.model.roles import Kind
 from kbeval.model.text import count
 from kbeval.stats.arrays import Floats, Mask
 from kbeval.testers.base.measurement import Unmeasurable
-from kbeval.testers.base.tester import optional
 
 _NUMPY_UNITS = {"hour": "h", "day": "D", "week": "D", "month": "M"}
-EVERY = optional(Kind.WORD, "the period", choices=tuple(_NUMPY_UNITS), default="day")
 _MOST_POINTS = 400  # a chart has no more pixels for them
 _FEWEST_PERIODS = 8  # to tell noise from a line, beyond one for each weekday but the first
 # A first or last period with under this share of the usual rows was probably cut by the export.

@@ -1,9 +1,10 @@
 """The arguments and the survey that every tester of arms and periods has."""
 
-from collections.abc import Mapping
-from typing import Self
+from __future__ import annotations
 
-from kbeval.data.answers import Answers, Cells
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Self
+
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import Term, column, number
@@ -13,11 +14,13 @@ from kbeval.model.specs import Amount
 from kbeval.testers.base import metrics
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, percentage
-from kbeval.testers.experiments import timeline
 from kbeval.testers.experiments.arms import Arms, find_arms
-from kbeval.testers.experiments.contrasts import Contrast
-from kbeval.testers.experiments.study import Study, read_study
-from kbeval.testers.experiments.tally import Layout
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers, Cells
+    from kbeval.testers.experiments.contrasts import Contrast
+    from kbeval.testers.experiments.study import Study
+    from kbeval.testers.experiments.tally import Layout
 
 # The level of a check. A false alarm stops a sound experiment, and real faults are seldom subtle.
 CHECK_ALPHA = 0.001
@@ -73,6 +76,8 @@ class OfArms(Tester):
         return {arms.treatment: self.replaced(layout=layout._replace(arms=arms)) for arms in every}
 
     def lay_out(self, surveyed: Answers) -> Layout:
+        from kbeval.testers.experiments.tally import Layout
+
         ids: Cells | None = surveyed.get("ids")
         crossed = ids is not None and ids.sum("mixed") > _ROWS_ASSIGNED_FROM * ids.units.sum()
         noun = "unit" if self.unit else metrics.unit_name(self.user, self.list_)
@@ -135,10 +140,14 @@ class OfOutcome(OfArms):
         return layout._replace(baseline=self.baseline, through=self.through)
 
     def needs(self) -> Mapping[str, Need]:
+        from kbeval.testers.experiments import timeline
+
         wanted = self.layout.needs()
         return wanted | timeline.needs(self.layout, self.time) if self.time else wanted
 
     def study(self, got: Answers) -> Study:
+        from kbeval.testers.experiments.study import read_study
+
         return read_study(self.layout, got)
 
     def check(self, found: Contrast, summary: str) -> Measurement:

@@ -1,14 +1,19 @@
 """The arguments and the need of every tester of an order."""
 
-from collections.abc import Mapping
+from __future__ import annotations
 
-from kbeval.data.answers import Answers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Rows
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, required
-from kbeval.testers.ranking.served import Served, read
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+    from kbeval.testers.ranking.served import Served
 
 
 class OfLists(Tester):
@@ -28,6 +33,8 @@ class OfLists(Tester):
         return {"rows": Rows(tuple(self.fields()), self.of, self.list_, ids, self.position)}
 
     def served(self, got: Answers) -> Served:
+        from kbeval.testers.ranking.served import read
+
         roles = self.of, self.position, self.list_, self.user, self.surface, self.shuffled
         return read(got["rows"], *roles)
 

@@ -14,7 +14,8 @@ from kbeval.testers.ranking.learning import Appeal, Height, learn
 from kbeval.testers.ranking.lists import Lists, errors_above_flat
 
 # Averaging over several splits keeps a small log's estimate from hanging on one of them.
-_SMALL_ROWS, _SMALL_SPLITS = 40_000, 3
+# It gets as many as make up this many rows.
+_MOST_SPLITS, _SMALL_ROWS = 3, 60_000
 LEAST_RELIABILITY = 0.25  # below this, next to nothing was learned
 _PLAINLY = 3.0  # standard errors
 
@@ -33,7 +34,7 @@ class Scores:
 
 def cross_fit(lists: Lists, features: Features, seed: int) -> Scores:
     random = np.random.default_rng(seed)
-    splits = _SMALL_SPLITS if len(lists) < _SMALL_ROWS else 1
+    splits = min(max(_SMALL_ROWS // len(lists), 1), _MOST_SPLITS)
     held_out, agreement = np.zeros((2, 2, len(lists))), np.zeros(2)
     for _ in range(splits):
         half = _halves(lists, random)
