@@ -11,15 +11,27 @@ import sys
 from benchmarks import everything
 from benchmarks.timing import KBEVAL, print_table, run
 
-# Each unit has one row, so the peer need not total them first, as kbeval does.
 _PEER = """
 import sys, polars as pl, tea_tasting as tt
-units = pl.read_parquet(sys.argv[1])
-experiment = tt.Experiment(outcome=tt.Mean("outcome"), variant="arm")
-parts = {None: units, **units.partition_by("segment", as_dict=True)}
-found = {key: experiment.analyze(part, control="control") for key, part in parts.items()}
-print(found[(0,)]["outcome"].effect_size)
+rows = pl.read_parquet(sys.argv[1])
+experiment = tt.Experiment(outcome=tt.Mean("outcome"), ratio=tt.SampleRatio(), variant="arm")
+
+def analyse(part):
+    {totals}
+    return experiment.analyze(part, control="control")["outcome"].effect_size
+
+analyse(rows)
+print([analyse({segment}) for key in {keys}][0])
 """
+PEERS = {
+    "tea-tasting on Polars": _PEER.format(
+        totals='part = part.group_by("unit").agg(pl.col("arm").first(), pl.col("outcome").sum())',
+        segment='rows.filter(pl.col("segment") == key)',
+        keys='rows["segment"].unique().sort()',
+    ),
+    # It takes on trust that each unit has one row, which kbeval checks.
+    "the same, tuned": _PEER.format(totals="", segment="key", keys='rows.partition_by("segment")'),
+}
 
 
 def main():
@@ -33,27 +45,17 @@ def main():
     )
     options = ("--given", "randomised", "--by", "segment", "--format", "json")
     ours = run([*KBEVAL, "judge", "experiment", test, *options], repeats)
-    peer = run([sys.executable, "-c", _PEER, test], repeats)
     lift = json.loads(ours.output)["groups"][0]["conditions"]["lift"]["estimate"]
-    assert math.isclose(float(peer.output), lift, rel_tol=1e-5), (peer.output, lift)
+    rows = []
+    for name, script in PEERS.items():
+        peer = run([sys.executable, "-c", script, test], repeats)
+        assert math.isclose(float(peer.output), lift, rel_tol=1e-5), (peer.output, lift)
+        label = f"`experiment`, {20 * lists:,} rows in 200 segments, beside {name}"
+        rows.append((label, ours, peer, f"{peer.seconds / ours.seconds:.2f}× as fast", "2×"))
     ranking = [*KBEVAL, "judge", "ranking", shop, "-c", "product=product_*,customer=customer_*"]
     daily, whole = run([*ranking, "--every", "day"], repeats), run(ranking, repeats)
-    rows = [
-        (
-            f"`experiment`, {20 * lists:,} rows in 200 segments, beside tea-tasting on Polars",
-            ours,
-            peer,
-            f"{peer.seconds / ours.seconds:.2f}× as fast",
-            "2×",
-        ),
-        (
-            f"`ranking --every day`, {10 * lists:,} rows in 28 days, beside the run without",
-            daily,
-            whole,
-            f"{daily.seconds / whole.seconds:.2f}× as long",
-            "1.5×",
-        ),
-    ]
+    label = f"`ranking --every day`, {10 * lists:,} rows in 28 days, beside the run without"
+    rows.append((label, daily, whole, f"{daily.seconds / whole.seconds:.2f}× as long", "1.5×"))
     print_table(
         ("Whole command", "kbeval", "Other", "Ratio", "Target"),
         (

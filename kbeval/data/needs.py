@@ -26,6 +26,7 @@ class Totals(NamedTuple):
     by: Mapping[str, Term] = _NOTHING  # one cell for each combination of their values
     where: Term | None = None  # of rows
     most: int = 100_000  # cells in a group, past which the answer is cut short
+    grouped: bool = True  # False for what only the whole log needs, such as a chart
 
 
 class Rows(NamedTuple):

@@ -22,9 +22,7 @@ def conclude(case: Case) -> Judgement:
         possible=possible,
         conditions={name: case.evidence(name) for name in case.readings},
         ruled_out=ruled_out,
-        expected={
-            s: {name: reasoner.allowed(s, name) for name in case.readings} for s in scenarios
-        },
+        expected=reasoner.expected,
         assumptions=tuple(case.rules.givens.values()),
         next=next_steps(case) if len(possible) > 1 else (),
         tipping=tuple(_tipping_points(case, possible[0], ruled_out)) if len(possible) == 1 else (),

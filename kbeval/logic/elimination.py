@@ -1,5 +1,7 @@
 """Which scenarios the evidence leaves, and why the others are out."""
 
+from collections.abc import Hashable
+from functools import cached_property
 from types import MappingProxyType
 
 from kbeval.logic.clashes import smallest_clash
@@ -16,6 +18,9 @@ class Reasoner:
     def __init__(self, rules: RuleBase) -> None:
         self._rules = rules
         self._knowledge = knowledge_of(rules)
+        # The groups of one log mostly repeat a few findings.
+        self._possible: dict[Hashable, tuple[str, ...]] = {}
+        self._clashes: dict[Hashable, Clash] = {}
 
     @property
     def consulted(self) -> set[str]:
@@ -25,16 +30,20 @@ class Reasoner:
         return {name for known in self._knowledge.values() for name in known.binding(unmeasured)}
 
     def possible(self, findings: Findings) -> tuple[str, ...]:
-        return tuple(name for name, known in self._knowledge.items() if known.admits(findings))
+        if (key := tuple(findings.items())) not in self._possible:
+            admitting = (name for name, known in self._knowledge.items() if known.admits(findings))
+            self._possible[key] = tuple(admitting)
+        return self._possible[key]
 
     def clash(self, findings: Findings, scenario: str | None) -> Clash:
         """Why a scenario is ruled out, on as few assumptions as can be, then as briefly.
 
         With None, the smallest reason why all are. It is a ValueError if there is no clash.
         """
-        if scenario is None:
-            return smallest_clash(list(self._knowledge.values()), findings)
-        return smallest_clash([self._knowledge[scenario]], findings, spare_givens=True)
+        if (key := (scenario, *findings.items())) not in self._clashes:
+            known = [k for name, k in self._knowledge.items() if scenario in (None, name)]
+            self._clashes[key] = smallest_clash(known, findings, spare_givens=scenario is not None)
+        return self._clashes[key]
 
     def allowed(
         self, scenario: str, condition: str, findings: Findings = _NOTHING
@@ -46,3 +55,9 @@ class Reasoner:
             if value in findings.get(condition, (value,))
             and self._knowledge[scenario].admits({**findings, condition: (value,)})
         )
+
+    @cached_property
+    def expected(self) -> dict[str, dict[str, tuple[Value, ...]]]:
+        """For each scenario, the values that its knowledge allows each measured condition."""
+        measured = [name for name, condition in self._rules.conditions.items() if condition.call]
+        return {s: {name: self.allowed(s, name) for name in measured} for s in self._knowledge}

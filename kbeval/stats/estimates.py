@@ -11,8 +11,9 @@ FEWEST_EVENTS = 10
 FEWEST_CLUSTERS = 20
 # A sequential interval is tightest near this many units, and valid at any number.
 _SEQUENTIAL_UNITS = 1_000
-# Past this many degrees of freedom, Student's quantile is the normal one to three digits.
-_NORMAL_FROM = 100_000
+# From this many degrees of freedom, a series gives Student's quantile to six digits or more, and
+# SciPy need not be imported.
+_SERIES_FROM = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +43,16 @@ class Estimate:
 @lru_cache(maxsize=1_024)
 def critical(tail: float, df: float) -> float:
     """How many errors leave this much of Student's distribution above them."""
-    if df >= _NORMAL_FROM:
+    if df >= _SERIES_FROM and tail > 1e-20:
         from statistics import NormalDist
 
-        return -NormalDist().inv_cdf(tail)
+        z = -NormalDist().inv_cdf(tail)  # Abramowitz and Stegun, 26.7.5
+        terms = (
+            (z**3 + z) / 4,
+            (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+            (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        )
+        return z + sum(term / df**power for term, power in zip(terms, (1, 2, 3), strict=True))
     from scipy.special import stdtrit
 
     return -float(stdtrit(df, tail)) if df > 0 else math.inf

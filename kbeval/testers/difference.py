@@ -66,7 +66,7 @@ class Difference(OfOutcome):
                 sums[f"top {arm}"] = number(self.of).only(inside)
                 sums[f"bottom {arm}"] = number(self.layout.per).only(inside)
             days = periods.totals(self.time, "day")
-            wanted["days"] = days._replace(sums={**days.sums, **sums})
+            wanted["days"] = days._replace(sums={**days.sums, **sums}, grouped=False)
             if self.randomised == "true" and not (self.after or self.layout.crossed):
                 wanted["entries"] = by_first_day(self.layout, self.time)
         return wanted

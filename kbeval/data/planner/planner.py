@@ -68,6 +68,8 @@ class Planner:
         merged: dict[tuple[Scope, type, object], list[tuple[int, str, Need]]] = {}
         for index, (scope, needs) in enumerate(requests):
             for name, need in needs.items():
+                if grouped and isinstance(need, Totals) and not need.grouped:
+                    continue
                 key = scope, type(need), self._key(need, scope)
                 merged.setdefault(key, []).append((index, name, need))
         answerers: dict[type, Callable[..., Iterable[Sequence[object]]]] = {
