@@ -30,7 +30,7 @@ class Reasoner:
         return {name for known in self._knowledge.values() for name in known.binding(unmeasured)}
 
     def possible(self, findings: Findings) -> tuple[str, ...]:
-        if (key := tuple(findings.items())) not in self._possible:
+        if (key := _key(findings)) not in self._possible:
             admitting = (name for name, known in self._knowledge.items() if known.admits(findings))
             self._possible[key] = tuple(admitting)
         return self._possible[key]
@@ -40,7 +40,7 @@ class Reasoner:
 
         With None, the smallest reason why all are. It is a ValueError if there is no clash.
         """
-        if (key := (scenario, *findings.items())) not in self._clashes:
+        if (key := (scenario, _key(findings))) not in self._clashes:
             known = [k for name, k in self._knowledge.items() if scenario in (None, name)]
             self._clashes[key] = smallest_clash(known, findings, spare_givens=scenario is not None)
         return self._clashes[key]
@@ -61,3 +61,7 @@ class Reasoner:
         """For each scenario, the values that its knowledge allows each measured condition."""
         measured = [name for name, condition in self._rules.conditions.items() if condition.call]
         return {s: {name: self.allowed(s, name) for name in measured} for s in self._knowledge}
+
+
+def _key(findings: Findings) -> Hashable:
+    return tuple((name, *values) for name, values in findings.items())
