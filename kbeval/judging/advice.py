@@ -34,7 +34,22 @@ def next_steps(case: Case) -> tuple[Step, ...]:
                 measuring += opened
                 outlook = f"It would also take {_WHAT[opened[0].kind]}."
                 assuming.append(_assumption_step(case, (statement,), outlook))
-    return (*sorted(_merged(measuring), key=lambda step: step.kind != "data"), *assuming)
+    return (
+        *_remedies(case),
+        *sorted(_merged(measuring), key=lambda step: step.kind != "data"),
+        *assuming,
+    )
+
+
+def _remedies(case: Case) -> Iterator[Step]:
+    """For each observation that is true and could be keeping a scenario in."""
+    findings = case.findings()
+    cleared = dict.fromkeys(case.observations, (False,))
+    for name, found in case.observations.items():
+        others = {**findings, **cleared}
+        blocks = case.reasoner.possible(others) != case.reasoner.possible({**others, name: (True,)})
+        if found.remedy and findings[name] == (True,) and blocks:
+            yield Step("column", (name,), found.remedy)
 
 
 def _merged(steps: Sequence[Step]) -> Iterator[Step]:
@@ -130,12 +145,20 @@ def _unmeasured(case: Case, name: str) -> Step | None:
 
 
 def _open_statements(case: Case) -> Iterator[Statement]:
-    """What could be assumed about the conditions that no tester measures, cheapest first."""
+    """What could be assumed about the conditions that no tester measures, cheapest first.
+
+    That leaves out what follows already, and what would follow but for a sign against it.
+    """
+    cleared = {name: (False,) for name, found in case.observations.items() if found.refutes}
+    known = {**case.findings(), **cleared}
     for condition in sorted(case.rules.conditions.values(), key=lambda c: c.cost):
-        given = case.rules.givens.get(condition.name)
-        values = given.values if given else condition.values
-        if not condition.call and len(values) > 1:
-            yield from (Statement(condition.name, value) for value in values)
+        if not condition.call:
+            values = [
+                v
+                for v in condition.values
+                if case.reasoner.possible({**known, condition.name: (v,)})
+            ]
+            yield from (Statement(condition.name, value) for value in values if len(values) > 1)
 
 
 def _deciding_assumptions(case: Case) -> Iterator[Step]:

@@ -9,7 +9,7 @@ from kbeval.logic.elimination import Reasoner
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
-from kbeval.testers.base.measurement import Measurement
+from kbeval.testers.base.measurement import Measurement, Observation
 
 Findings = Mapping[str, tuple[Value, ...]]
 
@@ -25,6 +25,10 @@ class Case:
     @cached_property
     def measurements(self) -> dict[str, Measurement]:
         return {name: r for name, r in self.readings.items() if isinstance(r, Measurement)}
+
+    @cached_property
+    def observations(self) -> dict[str, Observation]:
+        return {name: r for name, r in self.readings.items() if isinstance(r, Observation)}
 
     def evidence(self, name: str) -> Evidence:
         reading = self.readings[name]

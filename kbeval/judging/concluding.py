@@ -37,7 +37,7 @@ def _tipping_points(case: Case, scenario: str, ruled_out: Mapping[str, Clash]) -
     """
     measurements = case.measurements
     deciding = {name for clash in ruled_out.values() for name in clash.findings}
-    for margin in sorted({measurements[name].margin for name in deciding}):
+    for margin in sorted({measurements[name].margin for name in deciding if case.alphas[name]}):
         moving = {n: m for n, m in measurements.items() if m.margin == margin and m.alpha is None}
         ends = [
             (abs(end), name)

@@ -27,6 +27,11 @@ class Evidence:
     def measured(self) -> bool:
         return not self.reason
 
+    @property
+    def quiet(self) -> bool:
+        """Whether it is a look at the log's rows that found nothing amiss."""
+        return self.guard and self.interval is None and self.values == (False,)
+
     def to_dict(self) -> dict[str, object]:
         return {
             "values": self.values,

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from kbeval.judging.verdict import Judgement
 from kbeval.judging.views import wording
 from kbeval.model.evidence import Evidence
-from kbeval.model.rules import RuleBase
+from kbeval.model.formulas import Statement, leaves
+from kbeval.model.rules import Clash, RuleBase
 from kbeval.report.budget import Budget, Excerpt
 
 _ACROSS = 4  # scenarios side by side, as many as a phone holds
@@ -61,7 +62,7 @@ def cell(judgement: Judgement, rules: RuleBase, scenario: str, condition: str) -
 
 def passed(found: Evidence) -> bool:
     """Whether this is a check on an assumption that found nothing against it."""
-    return found.guard and len(found.values) > 1
+    return found.quiet or (found.guard and len(found.values) > 1)
 
 
 def by_weight(judgement: Judgement) -> list[str]:
@@ -79,3 +80,15 @@ def aside(judgement: Judgement, shown: Iterable[str]) -> list[tuple[str, Evidenc
         for name, found in judgement.conditions.items()
         if passed(found) or (name in names and not found.measured)
     ]
+
+
+def essential(clash: Clash, judgement: Judgement) -> Clash:
+    """Without the looks that found nothing, and the rules by which they stand in."""
+    quiet = {name for name, found in judgement.conditions.items() if found.quiet}
+    rules = tuple(
+        rule
+        for rule in clash.rules
+        if not rule.premise
+        or not all(isinstance(s, Statement) and s.condition in quiet for s in leaves(rule.premise))
+    )
+    return replace(clash, rules=rules, findings=tuple(n for n in clash.findings if n not in quiet))

@@ -51,22 +51,28 @@ def _arm(group: Group) -> Iterator[str]:
 
 def _evidence(judgement: Judgement) -> Iterator[str]:
     unmeasured: dict[str, list[str]] = {}
+    quiet = []
     for name, found in judgement.conditions.items():
         if not found.measured:
             unmeasured.setdefault(found.reason, []).append(name)
+        elif found.quiet:
+            quiet.append(name)
         elif grid.passed(found):
             yield from wrapped(f"{name}: not established. {found.summary}", hang="    ")
         else:
             yield wording.finding(name, found)
-            figures = f"{wording.numbers(found)}: {wording.basis(found)}"
-            for text in (found.summary, figures, *found.notes):
+            figures = found.interval and f"{wording.numbers(found)}: {wording.basis(found)}"
+            for text in filter(None, (found.summary, figures, *found.notes)):
                 yield from wrapped(text, "    ")
+    if quiet:
+        yield from wrapped(f"Looked for, and not found: {join(quiet)}.", hang="    ")
     for reason, names in unmeasured.items():
         yield from wrapped(f"{join(names)} can't be measured: {reason}.", hang="    ")
 
 
 def _eliminations(judgement: Judgement) -> Iterator[str]:
-    for scenario, clash in judgement.ruled_out.items():
+    for scenario, whole in judgement.ruled_out.items():
+        clash = grid.essential(whole, judgement)
         findings = [wording.finding(name, judgement.conditions[name]) for name in clash.findings]
         causes = findings + [f"you assume {given}" for given in clash.givens]
         yield from wrapped(f"{scenario}, because {join(causes) or 'its rules clash'}", hang="  ")
@@ -83,7 +89,7 @@ def _clash(clash: Clash, judgement: Judgement) -> Iterator[str]:
 def _table(sliced: Sequence[Group]) -> Iterator[str]:
     if not sliced:
         return
-    names = [n for n in sliced[0].conditions if any(g.conditions[n].measured for g in sliced)]
+    names = [n for n in sliced[0].conditions if any(g.conditions[n].interval for g in sliced)]
     rows = [["", "rows", "verdict", *names, ""]]
     for group in sliced:
         cells = [_cell(group.conditions[name]) for name in names]

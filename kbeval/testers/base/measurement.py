@@ -7,7 +7,7 @@ from typing import Literal
 
 from kbeval.model.charts import Chart
 from kbeval.model.evidence import Evidence
-from kbeval.model.formulas import DIRECTION, Value
+from kbeval.model.formulas import BOOLEAN, DIRECTION, Value
 from kbeval.stats.estimates import Estimate
 
 # Of intervals that are only reported. They rule nothing out, so they take none of the run's.
@@ -31,6 +31,7 @@ class CrossCheck:
 
     estimate: Estimate
     reason: str
+    widens: bool = False  # whether the printed interval takes it in
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +57,15 @@ class Measurement:
     notes: tuple[str, ...] = ()
     details: Mapping[str, object] = field(default_factory=dict)
     charts: tuple[Chart, ...] = ()
+    metric: str = ""  # what the estimate is of, such as "spend per user"
+    relative: Estimate | None = None  # the estimate as a fraction of its base, with that error too
 
     def read(self, alpha: float, sequential: bool = False) -> Evidence:
         values, reasons = self.possible(alpha, sequential)
         return Evidence(
             values=values,
             estimate=self.estimate.back(self.estimate.value),
-            interval=self.estimate.interval(alpha, sequential),
+            interval=self.interval(alpha, sequential),
             margin=self.margin,
             alpha=alpha,
             guard=self.alpha is not None,
@@ -73,6 +76,11 @@ class Measurement:
             details=self.details,
             charts=self.charts,
         )
+
+    def interval(self, alpha: float, sequential: bool = False) -> tuple[float, float]:
+        estimates = self.estimate, *(check.estimate for check in self.cross_checks if check.widens)
+        lows, highs = zip(*(found.interval(alpha, sequential) for found in estimates), strict=True)
+        return min(lows), max(highs)
 
     def possible(
         self, alpha: float, sequential: bool = False, growth: float = 1
@@ -107,3 +115,30 @@ class Measurement:
         )
         pairs = zip(self.values, reached, strict=True)
         return tuple(dict.fromkeys(value for value, possible in pairs if possible))
+
+
+@dataclass(frozen=True, slots=True)
+class Observation(Measurement):
+    """What the log plainly shows of its own rows, true or false. It takes none of the run's alpha.
+
+    A rule base lets it stand in for an assumption: `if not rows_grouped then rows_are_units`.
+    """
+
+    remedy: str = ""  # what to do where it is true
+    refutes: bool = False  # whether the log then speaks against that assumption
+
+    def read(self, alpha: float, sequential: bool = False) -> Evidence:
+        values = self.possible(alpha)[0]
+        return Evidence(values, guard=True, summary=self.summary, details=self.details)
+
+    def possible(
+        self, alpha: float, sequential: bool = False, growth: float = 1
+    ) -> tuple[tuple[Value, ...], list[str]]:
+        return (bool(self.estimate.value),), []
+
+
+def observed(holds: bool, summary: str, remedy: str = "", refutes: bool = False) -> Observation:
+    found = Estimate(float(holds), 0, 0)
+    return Observation(
+        found, 0, BOOLEAN, summary=summary, alpha=0, remedy=remedy, refutes=refutes and holds
+    )
