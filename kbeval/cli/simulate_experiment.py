@@ -36,7 +36,7 @@ def command(name: str, units: int, days: int, seed: int, out: Path, force: bool,
     check_target(out, force=force)
     table = simulate(world, units, seed, days)
     write_log(table, out, force=force)
-    given = ("--given", world.given) if world.given else ()
+    given = (word for name in world.given for word in ("--given", name))
     settings = (word for item in world.settings.items() for word in ("--set", "=".join(item)))
     simulation = Simulation(
         world=name,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kbeval.data.sample import Sample
 from kbeval.stats.arrays import Floats
-from kbeval.stats.moments import Moments
+from kbeval.stats.moments import Moments, Strata
 
 
 class Cells:
@@ -43,6 +43,9 @@ class Cells:
     def moments(self, cell: int = 0) -> Moments:
         units = int(self.units[cell])
         return Moments(self._names, units, self._means[cell], self._covariances[cell])
+
+    def strata(self, cells: NDArray[Any]) -> Strata:
+        return Strata(self._names, self.units[cells], self._means[cells], self._covariances[cells])
 
     def part(self, cells: slice) -> Cells:
         columns = {name: values[cells] for name, values in self.columns.items()}

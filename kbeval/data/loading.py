@@ -34,6 +34,10 @@ _WANTS: dict[Kind, Want] = {
 KEEP = "_keep"
 
 
+def _want(given: Input) -> Want:
+    return _WANTS[given.kind] if given.unless is None else "stored"
+
+
 @dataclass
 class Loaded:
     """Fields that are typed, and not yet validated."""
@@ -64,19 +68,21 @@ class Loader:
         self._ask_for_all(filled)
         loaded = self._read(engine, duck)
         values: dict[str, nw.Expr] = {}
-        made: dict[tuple[Kind, tuple[str | Derived, ...]], Field] = {}
+        made: dict[tuple[Kind, Want, tuple[str | Derived, ...]], Field] = {}
         for given, filling in filled.items():
             # Several columns make one id, or else a field each.
             joint = given.kind is Kind.LABEL and len(filling) > 1
             parts = [tuple(filling)] if joint else [(source,) for source in filling]
             for sources in parts:
-                if (given.kind, sources) not in made:
+                if (given.kind, _want(given), sources) not in made:
                     name, found = f"f{len(values)}", self._value(given, sources)
                     label = ", ".join(s if isinstance(s, str) else s.text for s in sources)
-                    made[given.kind, sources] = new = Field(name, label, found.holds)
+                    made[given.kind, _want(given), sources] = new = Field(name, label, found.holds)
                     values[name], loaded.spans[new] = found.value, filling[sources[0]]
                     loaded.words += self._words(sources[0], name)
-            loaded.fields[given] = tuple(made[given.kind, sources] for sources in parts)
+            loaded.fields[given] = tuple(
+                made[given.kind, _want(given), sources] for sources in parts
+            )
         if where:
             values[KEEP] = self._test(where)
             loaded.words += self._words(where, KEEP)
@@ -89,9 +95,9 @@ class Loader:
             for source, span in filling.items():
                 if isinstance(source, str):
                     yes_or_no = given.role if given.kind in (Kind.OUTCOME, Kind.FLAG) else None
-                    self._ask(self._origin(source), _WANTS[given.kind], span, yes_or_no)
+                    self._ask(self._origin(source), _want(given), span, yes_or_no)
                 else:
-                    derived.append((source, _WANTS[given.kind]))
+                    derived.append((source, _want(given)))
         derived += [(self._reading.where, "flag")] if self._reading.where else []
         for source, want in derived:
             for column, column_want in wanted(source.expression, want):
@@ -138,7 +144,7 @@ class Loader:
 
     def _value(self, given: Input, sources: tuple[str | Derived, ...]) -> Compiled:
         found = [
-            self._compiled(s, _WANTS[given.kind]) if isinstance(s, str) else self._derive(s, given)
+            self._compiled(s, _want(given)) if isinstance(s, str) else self._derive(s, given)
             for s in sources
         ]
         if len(found) == 1:
@@ -147,7 +153,7 @@ class Loader:
         return Compiled(nw.concat_str(parts, separator=" / "), "text")
 
     def _derive(self, source: Derived, given: Input) -> Compiled:
-        want = _WANTS[given.kind]
+        want = _want(given)
         if want == "flag":
             return Compiled(self._test(source), "flag")
         found = self._compiler.term(source.expression, want)

@@ -22,7 +22,7 @@ class Totals(NamedTuple):
     lows: Mapping[str, Term] = _NOTHING
     highs: Mapping[str, Term] = _NOTHING
     moments: Mapping[str, Term] = _NOTHING  # their means and covariances
-    unit: tuple[Field | None, ...] = ()
+    unit: tuple[Field | Term | None, ...] = ()
     by: Mapping[str, Term] = _NOTHING  # one cell for each combination of their values
     where: Term | None = None  # of rows
     most: int = 100_000  # cells in a group, past which the answer is cut short

@@ -110,7 +110,7 @@ def _dataset(
         roles={
             wanted.role.name: tuple(field.label for field in fields)
             for wanted, fields in valid.fields.items()
-            if fields
+            if fields and wanted.role.name
         },
         notes=tuple(notes),
     )

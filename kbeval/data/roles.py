@@ -1,8 +1,10 @@
 """Which columns and expressions fill each role."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import islice
 
 from kbeval.data.schema import Schema
 from kbeval.data.sources.table import folded
@@ -13,6 +15,7 @@ from kbeval.model.roles import Derived, Input, Kind, Pattern, Role
 from kbeval.model.spans import Span
 
 MOST_COLUMNS = 2_000
+_MOST_OTHERS = 100  # each costs a query, and ids come early in a table
 
 Filling = dict[str | Derived, Span | None]  # each column or expression, and where it was asked for
 
@@ -38,6 +41,12 @@ def fill_roles(
 def _fill(wanted: Input, schema: Schema, problems: list[Problem]) -> Filling:
     role = wanted.role
     taken = {folded(column.name) for other in wanted.skips for column in _named(other)}
+    if wanted.unless is not None:
+        if any(other.sources or schema.find(other.name) for other in wanted.unless):
+            return {}
+        times = Counter(map(folded, schema.log.names))
+        rest = (n for n in schema.own() if folded(n) not in taken and times[folded(n)] < 2)
+        return dict.fromkeys(islice(rest, _MOST_OTHERS))
     found: Filling = {}
     for source in role.sources or [Column(role.name, role.span)]:
         if isinstance(source, Derived):

@@ -87,10 +87,14 @@ class Term:
         return Term("place", self, tuple(values))
 
     def floor_to(self, period: str) -> Term:
-        """The start of its UTC "hour" or "day"."""
+        """The start of its UTC "minute", "hour" or "day"."""
         return Term("floor_to", self, period)
 
-    def previous(self, within: Field, order: Sequence[Field]) -> Term:
+    def days(self) -> Term:
+        """A time field's column as days since 1970."""
+        return Term("days", self)
+
+    def previous(self, within: Field | None, order: Sequence[Field]) -> Term:
         """Its value on the row before, among the rows that share `within`."""
         return Term("previous", self, within, tuple(order))
 

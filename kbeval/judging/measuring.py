@@ -1,6 +1,6 @@
 """Takes a rule base's testers through the planner: one survey, then the needs of them all."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.tester import Tester
 
 Readings = Mapping[str, Measurement | Unmeasurable]
+_Found = dict[tuple[str, str | None], Measurement | Unmeasurable]  # by condition and arm
 
 
 class Part(NamedTuple):
@@ -74,21 +75,37 @@ class Measurer:
 
     def parts(self, rows: int) -> list[Part]:
         """The whole log, and then each group."""
-        requests = [(self.scopes[job.condition], job.needs) for job in self._jobs]
-        whole = self._planner.whole(requests)
-        of_whole = self._measure(whole, GroupKey(None, None, rows), None)
-        groups = zip(self._planner.each_group(requests), self._planner.groups, strict=True)
-        of_groups = (part for got, key in groups for part in self._measure(got, key, whole))
+        whole = self._planner.whole([(self.scopes[job.condition], job.needs) for job in self._jobs])
+        requests = [
+            (self.scopes[j.condition], j.needs if j.tester.by_group else {}) for j in self._jobs
+        ]
+        keys = [GroupKey(None, None, rows), *self._planner.groups]
+        groups = zip(self._planner.each_group(requests), keys[1:], strict=True)
+        of_groups = (self._measure(got, key, whole) for got, key in groups)
         if not self._can_overlap():
-            return [*of_whole, *of_groups]
-        parts = [next(of_groups)]  # which imports what both threads need
-        with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
-            beside = pool.submit(list, of_whole)
-            for part in of_groups:
-                parts.append(part)
-                if beside.done() and beside.exception():
-                    break
-            return [*beside.result(), *parts]
+            found = [self._measure(whole, keys[0], None), *of_groups]
+        else:
+            found = [next(of_groups)]  # which imports what both threads need
+            with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
+                beside = pool.submit(self._measure, whole, keys[0], None)
+                for own in of_groups:
+                    found.append(own)
+                    if beside.done() and beside.exception():
+                        break
+                found.insert(0, beside.result())
+        arms = dict.fromkeys(job.arm for job in self._jobs if job.arm is not None) or [None]
+        return [
+            Part(self._readings(found[0] | own, arm), key.rows, key.segment, key.period, arm)
+            for key, own in zip(keys, found, strict=True)
+            for arm in arms
+        ]
+
+    def _readings(self, found: _Found, arm: str | None) -> Readings:
+        other = Unmeasurable(f"it has no arm `{arm}`")
+        return {
+            name: self._declined.get(name) or found.get((name, arm), found.get((name, None), other))
+            for name in self._calls
+        }
 
     def _can_overlap(self) -> bool:
         """Fits to small groups leave a core idle. A user's function may not be safe in threads."""
@@ -98,10 +115,12 @@ class Measurer:
 
     def _measure(
         self, answers: Sequence[Answers], key: GroupKey, whole: Sequence[Answers] | None
-    ) -> Iterator[Part]:
+    ) -> _Found:
         group = " / ".join(word or '""' for word in key[:2] if word is not None)
-        found: dict[tuple[str, str | None], Measurement | Unmeasurable] = {}
+        found: _Found = {}
         for index, (job, got) in enumerate(zip(self._jobs, answers, strict=True)):
+            if whole is not None and not job.tester.by_group:
+                continue
             self._progress(f"Measuring {job.condition}" + (f" for {group}" if group else ""))
             got.whole = whole[index] if whole else None
             try:
@@ -114,14 +133,7 @@ class Measurer:
                 found[job.condition, job.arm] = Unmeasurable(fault.problems[0].message)
         for got in answers:
             got.release_samples()
-        for arm in dict.fromkeys(job.arm for job in self._jobs if job.arm is not None) or [None]:
-            other = Unmeasurable(f"it has no arm `{arm}`")
-            readings = {
-                name: self._declined.get(name)
-                or found.get((name, arm), found.get((name, None), other))
-                for name in self._calls
-            }
-            yield Part(readings, key.rows, key.segment, key.period, arm)
+        return found
 
     def _run(self, job: _Job, got: Answers) -> Measurement:
         call = self._calls[job.condition]

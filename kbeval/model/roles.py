@@ -63,3 +63,5 @@ class Input:
     role: Role
     kind: Kind
     skips: frozenset[Role] = frozenset()  # the roles whose columns its patterns leave out
+    # For the log's other columns: the roles that make them needless, if the log has one.
+    unless: frozenset[Role] | None = None

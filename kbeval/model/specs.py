@@ -36,6 +36,8 @@ class Parameter:
     choices: tuple[str, ...] = ()
     role: str | None = None  # the optional role that fills it when the rule does not
     given: str | None = None  # likewise, the condition whose assumed value fills it, as a word
+    # Unless one of these parameters is filled, the log's other columns fill it, just as stored.
+    rest_unless: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

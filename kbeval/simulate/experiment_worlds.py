@@ -11,7 +11,7 @@ class World:
     description: str
     maker: str  # the function of `experiment.py` that draws its log
     options: Mapping[str, object] = field(default_factory=dict)
-    given: str | None = None  # the assumption to judge it under
+    given: tuple[str, ...] = ()  # the assumptions to judge it under
     settings: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -23,7 +23,9 @@ def _trial(
     settings: Mapping[str, str] | None = None,
     **options: object,
 ) -> World:
-    return World("experiment", truth, description, maker, options, given, settings or {})
+    return World(
+        "experiment", truth, description, maker, options, (*(given or "").split(),), settings or {}
+    )
 
 
 def _holdout(truth: str, description: str, effect: float, credited: float) -> World:
@@ -56,8 +58,8 @@ WORLDS: Mapping[str, World] = {
                        "with_baseline", effect=0.03),
     "ratio": _trial("good", "Clicks per impression rise by 10%; users differ in both.", "clicks",
                     effect=0.1),
-    "counted": _trial("good", "Daily totals of impressions and clicks, which rise by 10%.",
-                      "daily_counts", effect=0.1),
+    "counted": _trial("good", "Daily totals of visitors and those who click, who rise by 10%.",
+                      "daily_counts", given="randomised trials_are_units", effect=0.1),
     "lost-users": _trial("irrelevant", "No effect, but the new arm fails to log a tenth of those "
                          "who don't buy.", "conversions", settings={"split": "50%"}, lost=0.1),
     "self-selected": _trial("irrelevant", "No effect, but big spenders opt in.", "with_baseline",

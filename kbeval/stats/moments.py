@@ -34,17 +34,47 @@ class Moments:
 
     def __add__(self, other: Moments) -> Moments:
         """The moments of both sets of units together."""
-        units, gap = self.units + other.units, other.means - self.means
-        squares = self.covariances * (self.units - 1) + other.covariances * (other.units - 1)
-        squares += np.outer(gap, gap) * self.units * other.units / units
-        means = self.means + gap * other.units / units
-        return Moments(self.names, units, means, squares / (units - 1))
+        parts = zip(*((m.units, m.means, m.covariances) for m in (self, other)), strict=True)
+        return Strata(self.names, *map(np.array, parts)).pooled()
 
     def variance(self, weights: Floats) -> float:
         """Of one unit's weighted sum of the numbers."""
         size = np.abs(weights) @ np.abs(self.covariances) @ np.abs(weights)
         variance = weights @ self.covariances @ weights
         return float(variance) if variance > NOISE * size else 0.0
+
+
+class Strata(NamedTuple):
+    """The moments of several sets of units, one entry a set."""
+
+    names: tuple[str, ...]
+    units: Floats
+    means: Floats
+    covariances: Floats
+
+    def pooled(self) -> Moments:
+        units = int(self.units.sum())
+        if len(self.units) == 1:
+            return Moments(self.names, units, self.means[0], self.covariances[0])
+        means = self.units @ self.means / units
+        gaps = self.means - means
+        squares = self._within() + (gaps.T * self.units) @ gaps
+        return Moments(self.names, units, means, squares / (units - 1))
+
+    def reweighted(self, weights: Floats) -> Moments:
+        """With these weights for the strata, in place of their sizes (post-stratification).
+
+        Each stratum borrows one unit's worth of the common spread, since a small one has none.
+        """
+        units, shares = int(self.units.sum()), weights / weights.sum()
+        free = units - len(self.units)
+        common = self._within() / free if free else self.pooled().covariances
+        own = self.covariances * (self.units - 1)[:, None, None] + common
+        spread = np.tensordot((shares / self.units) ** 2, own, 1)
+        return Moments(self.names, units, shares @ self.means, spread * units)
+
+    def _within(self) -> Floats:
+        return np.tensordot(self.units - 1, self.covariances, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,3 +168,21 @@ def adjusted(levels: Sequence[Level], covariates: Sequence[Quantity]) -> list[Le
         return None
     slope = sum(mean.covariance(other) * n * (n - 1) for (mean, n), other in parts) / spread
     return [Level(mean - covariate * slope, n) for (mean, n), covariate in parts]
+
+
+def relative(effect: Quantity, found: Estimate, base: Quantity) -> Estimate | None:
+    """`found` as a fraction of the base, whose error counts too. `effect` is what it estimates."""
+    if not base.value:
+        return None
+    share = effect / (base if base.value > 0 else base * -1)
+    widened = found.error / math.sqrt(effect.variance) if effect.variance else 0
+    value = found.value / abs(base.value)
+    error = math.sqrt(share.variance) * widened or found.error / abs(base.value)
+    if base.value < 0 or value <= -1:
+        return Estimate(value, error, found.units, found.df)
+    # A ratio's error is nearer normal on the scale of its logarithm.
+    return Estimate(math.log1p(value), error / (1 + value), found.units, found.df, _ratio_less_one)
+
+
+def _ratio_less_one(logarithm: float) -> float:
+    return math.expm1(logarithm) if logarithm < 700 else math.inf

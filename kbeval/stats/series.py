@@ -1,10 +1,11 @@
 """Trends and correlations of series whose periods resemble their neighbours."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from kbeval.stats.arrays import NOISE, Floats
+from kbeval.stats.arrays import NOISE, Floats, Mask
 from kbeval.stats.estimates import Estimate
 from kbeval.stats.regression import residuals, slope_influence
 
@@ -36,6 +37,76 @@ def last_coefficient(values: Floats, design: Floats) -> tuple[Estimate, Estimate
     return Estimate(value, error, size, size - fitted), _wandering(value, left)
 
 
+def beyond(sampling: Estimate, scatter: Estimate) -> Estimate:
+    """An estimate whose error is known to be at least that of `sampling`.
+
+    Only the excess rests on the few things whose scatter was measured, so it has more freedom.
+    """
+    excess = _excess(sampling.error, scatter.error)
+    df = _freedom(sampling)
+    if excess:
+        df = 1 / ((1 - excess) ** 2 / df + excess**2 / max(_freedom(scatter), NOISE))
+    return Estimate(scatter.value, max(sampling.error, scatter.error), sampling.units, df)
+
+
+def weighted_mean(values: Floats, weight: Floats, sampling: Estimate | None = None) -> Estimate:
+    """Of a series whose noise has a variance of 1 / weight, and may carry over."""
+    root, mean = np.sqrt(weight), float(np.average(values, weights=weight))
+    (found,) = _contrasts([root / weight.sum()], (values - mean) * root, 1, 0, sampling)
+    return replace(found, value=mean)
+
+
+def step_and_trend(
+    values: Floats, times: Floats, after: Mask, cycle: Floats, sampling: Estimate | None
+) -> tuple[Estimate, Estimate, Estimate]:
+    """The step between two periods, what the earlier trend makes of it, and what is left.
+
+    `cycle` has the columns to hold fixed, and `sampling` the step's least error.
+    """
+    sides = [~after, after] if after.sum() > 2 else [~after]
+    lines = [np.where(side, times - times[side].mean(), 0) for side in sides]
+    design = np.column_stack([after, *lines, cycle, np.ones(len(values))])
+    step, slope = np.linalg.pinv(design)[:2]
+    drift = slope * (times[after].mean() - times[~after].mean())
+    wanted, fitted = [step, drift, step - drift], int(np.linalg.matrix_rank(design))
+    found = _contrasts(wanted, residuals(design, values), fitted, len(lines), sampling)
+    first, second, third = (
+        replace(estimate, value=float(weights @ (values - values.mean())))
+        for estimate, weights in zip(found, wanted, strict=True)
+    )
+    return first, second, third
+
+
+def _contrasts(
+    wanted: list[Floats], left: Floats, fitted: int, lines: int, sampling: Estimate | None
+) -> list[Estimate]:
+    """The errors of weighted sums of a series. Only noise beyond `sampling` can carry over."""
+    size, df = len(left), len(left) - fitted
+    plain = [math.sqrt(left @ left / df * (weights @ weights)) for weights in wanted]
+    carried = [_carried_error(weights, left, fitted, lines) for weights in wanted]
+    if sampling is None:
+        return [Estimate(0, max(pair), size, df) for pair in zip(plain, carried, strict=True)]
+    first, excess = (
+        beyond(sampling, Estimate(0, plain[0], size, df)),
+        _excess(sampling.error, plain[0]),
+    )
+    scale = first.error**2 / (wanted[0] @ wanted[0])
+    return [
+        replace(first, error=math.sqrt(own + excess * max(error**2 - own, 0)))
+        for weights, error in zip(wanted, carried, strict=True)
+        for own in [float(scale * (weights @ weights))]
+    ]
+
+
+def _excess(least: float, error: float) -> float:
+    """The share of the variance that is beyond the least."""
+    return 1 - (least / error) ** 2 if error > least else 0.0
+
+
+def _freedom(found: Estimate) -> float:
+    return found.units - 1 if found.df is None else found.df
+
+
 def pearson(x: Floats, y: Floats) -> float:
     return float(np.corrcoef(x, y)[0, 1])
 
@@ -60,21 +131,23 @@ def correlation(x: Floats, y: Floats, fitted: int) -> Estimate:
     return Estimate(fisher_z(pearson(x, y)), spread, size, max(free, 1), math.tanh)
 
 
-def _carried_error(weights: Floats, left: Floats, fitted: int) -> float:
+def _carried_error(weights: Floats, left: Floats, fitted: int, lines: int = 1) -> float:
     """The error of the weighted sum, if each period's noise carries over part of the last one's.
 
     The carry-over is measured too low around a fitted line, and a slope's error grows steeply
     with it. So it is corrected for that bias and taken one standard error higher, up to the
-    random walk, in which a drift is no evidence of a trend.
+    random walk, in which a drift is no evidence of a trend. Around a plain mean (no `lines`), only
+    the bias matters.
     """
     size = len(left)
     if not left.any():
         return 0.0
     measured = max(0.0, float(autocorrelations(left)[0]))
-    carry = measured + (2 + 4 * measured) / size + math.sqrt((1 - measured**2) / size)
+    bias = (2 + 4 * measured) * lines if lines else 1 + 3 * measured
+    carry = measured + bias / size + bool(lines) * math.sqrt((1 - measured**2) / size)
     carry = min(carry, 1.0)
     shocks = left[1:] - measured * left[:-1]
-    spread = float(shocks @ shocks) / (size - 1 - fitted)
+    spread = float(shocks @ shocks) / max(size - 1 - fitted, 1)
     # How far each period's shock moves the sum, through its own value and all later ones.
     reach, squares = 0.0, 0.0
     for weight in weights[::-1].tolist():

@@ -25,7 +25,7 @@ class Credited(OfOutcome):
     """Does an arm buy through recommendations?"""
 
     values = BOOLEAN
-    per = trials = after = baseline = time = None
+    per = trials = after = baseline = None
     through: Field = required(Kind.OUTCOME, "the part of the outcome credited to recommendations")
     within: str | None = optional(Kind.WORD, "the arm to look at", choices=("treatment", "control"))
     margin: Amount = percentage(

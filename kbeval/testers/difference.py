@@ -4,17 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from kbeval.data.needs import Need, Totals
-from kbeval.data.terms import number
-from kbeval.model.charts import Plot, Series
+from kbeval.data.needs import Totals
+from kbeval.model.charts import Plot
 from kbeval.model.formulas import DIRECTION
 from kbeval.model.roles import Kind
-from kbeval.model.specs import Amount
 from kbeval.model.text import figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement
 from kbeval.testers.base.tester import optional
-from kbeval.testers.experiments.design import SPLIT, OfOutcome
+from kbeval.testers.experiments.design import OfOutcome
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
@@ -34,7 +32,6 @@ class Difference(OfOutcome):
     randomised: str | None = optional(
         Kind.WORD, "whether the design earns its R", choices=("true", "false"), given="randomised"
     )
-    split: Amount | None = SPLIT
 
     @property
     def _fullest(self) -> str:
@@ -54,64 +51,41 @@ class Difference(OfOutcome):
         self.require(*_TAKES[self._compares])
         return super().survey()
 
-    def needs(self) -> Mapping[str, Need]:
-        from kbeval.testers.base import periods
-        from kbeval.testers.experiments.allocation import by_first_day
-
-        wanted, arms = dict(super().needs()), self._arms
-        if self.time and self._compares == self._fullest:
-            sums = {}
-            for arm in arms:
-                inside = None if arm is None else self.arms.holds(arm)
-                sums[f"top {arm}"] = number(self.of).only(inside)
-                sums[f"bottom {arm}"] = number(self.layout.per).only(inside)
-            days = periods.totals(self.time, "day")
-            wanted["days"] = days._replace(sums={**days.sums, **sums}, grouped=False)
-            if self.randomised == "true" and not (self.after or self.layout.crossed):
-                wanted["entries"] = by_first_day(self.layout, self.time)
-        return wanted
-
     def measure(self, got: Answers) -> Measurement:
-        from kbeval.testers.experiments.allocation import absentees, idle_here, ramp
-        from kbeval.testers.experiments.contrasts import contrast
-        from kbeval.testers.experiments.tally import AFTER, BEFORE
+        from kbeval.testers.experiments.estimators import between_arms, between_periods
 
-        compare, arms, units = self._compares, self._arms, self.study(got)
-        stages = [AFTER] if compare == "arms" else [BEFORE, AFTER]
-        places = [(arm, period) for arm in arms for period in stages]
-        found, randomised = contrast(units, places), self.randomised == "true"
-        checks = list(found.cross_checks)
-        if compare == "arms":
-            checks += idle_here(units, arms)
-        if compare == "arms" and randomised:
-            # With a planned split, the sample-ratio test finds absent units.
-            checks += absentees(units, arms) if self.split is None else ()
-            checks += ramp(units, found.estimate) if "entries" in got else ()
-        share, share_notes = _extra_share(units, found, arms[-1]) if compare == "arms" else ({}, ())
+        arms, units, of_arms = self._arms, self.study(got), self._compares == "arms"
+        found = between_arms(units, self.arms.pair) if of_arms else between_periods(units, arms)[0]
+        places = [(arm, after) for arm in arms for after in ([True] if of_arms else [False, True])]
+        share, share_notes = _extra_share(units, found, arms[-1]) if of_arms else ({}, ())
         lower = ("Lower is better, so a fall counts as positive.",) * (self.better == "lower")
+        drawn = "days" in got and self._compares == self._fullest and got.whole is None
+        base = abs(found.base.value)
         return Measurement(
             found.estimate,
             found.margin(self.margin),
             values=DIRECTION[::-1] if lower else DIRECTION,
-            unit=units.noun,
+            unit=found.noun,
             summary=self._summary(found),
-            cross_checks=tuple(checks),
+            cross_checks=found.cross_checks,
             notes=(*lower, *share_notes, *found.notes),
             details={
-                "design": self._design(randomised),
+                "design": self._design(self.randomised == "true"),
                 "per": found.per,
-                "relative": found.effect.value / abs(found.reference) if found.reference else None,
+                "relative": found.estimate.value / base if base else None,
                 "error": found.estimate.error,
                 "cells": [
-                    {"arm": arm, "after": period == AFTER, "units": size, "mean": mean}
-                    for (arm, period), size, mean in zip(
+                    {"arm": arm, "after": after, "units": size, "mean": mean.value}
+                    for (arm, after), size, mean in zip(
                         places, found.sizes, found.means, strict=True
                     )
                 ],
                 "in_several_arms": units.mixed(*arms),
                 **share,
             },
-            charts=(self._chart(units, found),) if "days" in got else (),
+            charts=(self._chart(units, found),) if drawn else (),
+            metric=f"{self.of.label} per {found.per}",
+            relative=found.relative,
         )
 
     def _design(self, randomised: bool) -> str:
@@ -123,7 +97,7 @@ class Difference(OfOutcome):
         return " / ".join(f"R {row}" if randomised else row for row in rows)
 
     def _summary(self, found: Contrast) -> str:
-        means, arms = [figure(mean) for mean in found.means], self._arms
+        means, arms = [figure(mean.value) for mean in found.means], self._arms
         metric, design = f"{self.of.label} per {found.per}", self._design(self.randomised == "true")
         if self.between and self.between.type != "text":
             arms = [f"{self.between.label} = {arm}" for arm in arms]
@@ -136,24 +110,18 @@ class Difference(OfOutcome):
                 for arm, before, after in zip(arms, means[::2], means[1::2], strict=True)
             ]
             facts = f"{metric} went {' and '.join(reversed(moves))}"
-        effect = figure(found.effect.value, signed=True)
-        relative = f" ({found.effect.value / abs(found.reference):+.1%})" if found.reference else ""
-        return f"{facts}, a difference of {effect}{relative}. Design {design}."
+        effect, base = found.estimate.value, abs(found.base.value)
+        relative = f" ({effect / base:+.1%})" if base else ""
+        return f"{facts}, a difference of {figure(effect, signed=True)}{relative}. Design {design}."
 
     def _chart(self, units: Study, found: Contrast) -> Plot:
-        from kbeval.testers.base import periods
-        from kbeval.testers.experiments.tally import AFTER
+        from kbeval.testers.experiments import days
 
-        assert self.time
         layout, lines = self.layout, []
         for arm in self._arms:
-            top, bottom = f"top {arm}", f"bottom {arm}"
-            days = periods.read(units.got["days"], self.time, "day", top, bottom)
-            days = days.keeping(days.sums[bottom] > 0, "")
-            totals = layout.unit and not (layout.per or layout.crossed)
-            size = units.cell(arm, AFTER).group.moments.units if totals else days.sums[bottom]
-            values = tuple((days.sums[top] / size)[days.drawn].tolist())
-            lines.append(Series("all" if arm is None else arm, days.labels[days.drawn], values))
+            own = days.read(units.got["days"], [arm])
+            size = units.group(arm).moments.units if layout.totals and not layout.per else None
+            lines.append(own.drawn("all" if arm is None else arm, size))
         label = f"{self.of.label} per {found.per}"
         return Plot(f"{self.of.label} over time", "day", label, tuple(lines))
 
@@ -164,7 +132,12 @@ def _extra_share(
     """The details and the note that give the lift as a share of what is credited."""
     from kbeval.testers.experiments.tally import AFTER, CREDITED
 
-    if not units.layout.through or units.layout.per or units.layout.after:
+    if (
+        not units.layout.through
+        or units.layout.per
+        or units.layout.after
+        or units.layout.active_only
+    ):
         return {}, ()
     group = units.cell(treatment, AFTER).group
     amount = group.moments[CREDITED]

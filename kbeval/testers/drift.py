@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kbeval.data.needs import Totals
@@ -23,11 +24,14 @@ class Drift(OfOutcome):
         return super().survey()
 
     def measure(self, got: Answers) -> Measurement:
-        from kbeval.testers.experiments.contrasts import contrast
-        from kbeval.testers.experiments.tally import AFTER, BEFORE
+        from kbeval.testers.experiments.estimators import TREND, between_periods
 
         control = self.arms.pair[0]
-        found = contrast(self.study(got), [(control, BEFORE), (control, AFTER)])
-        before, after = map(figure, found.means)
+        found = between_periods(self.study(got), [control])[0]
+        # A trend is no excuse here, since it is one of the things that must not have changed.
+        found = replace(
+            found, cross_checks=tuple(c for c in found.cross_checks if c.reason != TREND)
+        )
+        before, after = (figure(mean.value) for mean in found.means)
         metric = f"{self.of.label} per {found.per}"
         return self.check(found, f"In {control}, {metric} went from {before} to {after}.")

@@ -31,23 +31,23 @@ class Imbalance(OfOutcome):
     def measure(self, got: Answers) -> Measurement:
         from kbeval.stats.moments import Level
         from kbeval.testers.experiments.cells import estimate
-        from kbeval.testers.experiments.contrasts import adjusters, contrast
+        from kbeval.testers.experiments.contrasts import baselines
+        from kbeval.testers.experiments.estimators import between_arms
         from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, KNOWN
 
         units, (control, treated) = self.study(got), self.arms.pair
         if self.after:
-            found = contrast(units, [(control, BEFORE), (treated, BEFORE)])
+            found = between_arms(units, (control, treated), BEFORE)
             before = f"Before the change, {self.of.label} per {found.per} was"
-            means = (
-                f"{figure(found.means[1])} in {treated} and {figure(found.means[0])} in {control}"
-            )
+            theirs, ours = (mean.value for mean in found.means)
+            means = f"{figure(ours)} in {treated} and {figure(theirs)} in {control}"
             return self.check(found, f"{before} {means}.")
         cells = [units.cell(arm, AFTER) for arm in (control, treated)]
         groups, baseline = [cell.group.moments for cell in cells], self.layout.baseline
         if not baseline or min(group[KNOWN].value * group.units for group in groups) < 2:
             raise Unmeasurable("not checked, since too few units have a baseline")
         levels = [
-            Level(mean, cell.units) for mean, cell in zip(adjusters(cells), cells, strict=True)
+            Level(mean, cell.units) for mean, cell in zip(baselines(cells), cells, strict=True)
         ]
         theirs, ours = (group[BASELINE].value / group[KNOWN].value for group in groups)
         return Measurement(

@@ -3,14 +3,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import number
-from kbeval.model.errors import error
 from kbeval.model.formulas import BOOLEAN
-from kbeval.model.specs import Amount
 from kbeval.stats.estimates import share_against
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
-from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY, SPLIT, OfArms
+from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY, OfArms
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
@@ -20,14 +19,12 @@ class SampleRatio(OfArms):
     """Do the arms' sizes depart from the planned split?"""
 
     values = BOOLEAN
-    split: Amount | None = SPLIT
+
+    def indispensable(self) -> list[Field | None]:
+        """A unit was assigned even if its outcome is unknown."""
+        return [field for field in super().indispensable() if field not in (self.of, self.per)]
 
     def survey(self) -> Mapping[str, Totals]:
-        if self.split is not None and not 0 < self.split.value < 1:
-            hint = "Give the control's planned share of the two arms, such as 50% or 0.95."
-            raise error(
-                "bad-split", f"a split of {self.split} is not between 0% and 100%", hint=hint
-            )
         self.require("between")
         if self.split is None:
             reason = "not checked; set `split` to the control's planned share, such as 50%"
@@ -37,22 +34,30 @@ class SampleRatio(OfArms):
     def needs(self) -> Mapping[str, Need]:
         if self.layout.crossed:
             raise Unmeasurable(f"not checked, since many {self.layout.noun}s are in both arms")
-        trials = {"trials": number(self.trials)} if self.trials and not self.assigned else {}
-        return {"units": self.layout.units(trials, {})}
+        if self.layout.active_only or (self.layout.daily and not self.trials):
+            raise Unmeasurable("not checked, since the rows don't count those who were assigned")
+        trials = {"trials": self.layout.bottom} if self.trials and not self.ids else {}
+        idle = {"idle": number(self.layout.top.total().equals(0))} if self.of else {}
+        return {"units": self.layout.units(trials | idle, {})}
 
     def measure(self, got: Answers) -> Measurement:
-        from kbeval.testers.experiments.tally import count_units
+        from kbeval.testers.experiments.tally import by_arms, count_units
 
         assert self.split
         # Who turns up in one period may be the change's doing.
-        cells = (got.whole if self.assigned and got.whole else got)["units"]
+        cells = (got.whole if self.ids and got.whole else got)["units"]
         sizes, noun, planned = count_units(self.layout, cells), self.layout.noun, self.split.value
         if "trials" in cells.columns:
-            sizes, noun = dict(zip(sizes, map(round, cells["trials"]), strict=True)), "trial"
+            sizes, noun = (
+                {key: round(cells["trials"][own].sum()) for key, own in by_arms(cells).items()},
+                "trial",
+            )
         controls, treated = (sizes.get((self.arms.place_of(a),) * 2, 0) for a in self.arms.pair)
         if not (units := controls + treated):
             raise Unmeasurable(f"not checked, since no {noun} keeps to one arm")
         share = controls / units
+        all_active = "idle" in cells.columns and not cells.sum("idle") and not self.layout.per
+        hint = f"If {noun}s that did nothing have no row, say so: set absent_units = zero"
         return Measurement(
             share_against(share, planned, units),
             margin=0,
@@ -61,5 +66,6 @@ class SampleRatio(OfArms):
             summary=f"{self.arms.control} has {share:.2%} of {units:,} {noun}s; the plan was "
             f"{planned:.2%}.",
             alpha=CHECK_ALPHA,
+            notes=(hint,) * all_active,
             details={"share": share, "planned": planned},
         )

@@ -12,9 +12,8 @@ UNDECIDABLE = {"skewed", "self-selected", "no-control", "common-growth", "both-w
 
 def judge(name):
     world = WORLDS[name]
-    given = {world.given: True} if world.given else {}
     return kbeval.judge(
-        world.rules, simulate(world, 40_000, 1), settings=world.settings, given=given
+        world.rules, simulate(world, 40_000, 1), settings=world.settings, given=world.given
     )
 
 

@@ -84,7 +84,7 @@ def test_an_id_is_no_denominator(measure):
 
 def test_difference_as_the_language_guide_writes_it(measure):
     frame = visits().assign(arm=lambda f: f.user % 2, outcome=lambda f: f.spend + 9 * f.arm)
-    found = measure("difference(of: outcome, between: arm, margin: margin)", frame)
+    found = measure("difference(of: outcome, between: arm, unit: user, margin: margin)", frame)
     totals = frame.groupby(["arm", "user"]).outcome.sum().groupby("arm").mean()
     assert (found.values, found.estimate) == (("positive",), pytest.approx(totals[1] - totals[0]))
 

@@ -36,7 +36,7 @@ def answer_totals(
     wanted = dict.fromkeys(aggregate for need in needs for aggregate in _aggregates(need))
     names = {aggregate: f"_a{index}" for index, aggregate in enumerate(wanted)}
     terms = _named([*first.by.values(), *(term for _, over in wanted for term in over)], "_t")
-    units, computed = _units(rows, first, terms, keys, gaps)
+    units, computed = _units(engine, rows, first, terms, keys, gaps)
     if terms:
         units = units.with_columns(**{n: compiled(term, computed) for term, n in terms.items()})
     by = [*keys, *dict.fromkeys(terms[term] for term in first.by.values())]
@@ -87,19 +87,35 @@ def _operands(frame: Frame, parts: Mapping[Term, str], computed: Mapping[Term, s
 
 
 def _units(
-    rows: Frame, need: Totals, terms: Collection[Term], keys: list[str], gaps: Collection[Field]
+    engine: Engine,
+    rows: Frame,
+    need: Totals,
+    terms: Collection[Term],
+    keys: list[str],
+    gaps: Collection[Field],
 ) -> tuple[Frame, dict[Term, str]]:
     """One row a unit, and the parts of the terms that it holds."""
     computed = _parts([*terms, *filter(None, [need.where])], "_p", "previous")
     for part, name in computed.items():
         value, within, order = part.operands
-        before = compiled(value, {}).shift(1)
+        before, among = compiled(value, {}).shift(1), [*keys, within.name] if within else keys
         rows = rows.with_columns(
-            before.over(*keys, within.name, order_by=[field.name for field in order]).alias(name)
+            before.over(*among, order_by=[field.name for field in order]).alias(name)
         )
+    if days := _parts(terms, "_d", "days"):  # Narwhals has no epoch that both engines support
+        micros = {
+            name: engine.to_micros(d.operands[0].operands[0].name) for d, name in days.items()
+        }
+        rows = engine.select(rows, {n: f"{sql} / 864e8" for n, sql in micros.items()}, keep=True)
+        computed |= days
     if need.where is not None:
         rows = rows.filter(compiled(need.where, computed))
-    if ids := list(filter(None, need.unit)):
+    ids = []
+    for key in filter(None, need.unit):
+        if isinstance(key, Term):  # which the need's `where` must keep from being missing
+            rows = rows.with_columns(_key=compiled(key, computed))
+        ids.append(Field("_key", "", "text") if isinstance(key, Term) else key)
+    if ids:
         own = _parts(terms, "_u", *OF_UNIT)
         rows, computed = _gathered(_operands(rows, own, computed), ids, own, keys, gaps), own
     if overall := _parts(terms, "_o", "overall"):

@@ -43,6 +43,10 @@ _AS_STORED: dict[tuple[Stored, Want], FieldType] = {
     **{("boolean", want): "flag" for want in ("number", "flag", "any")},
     **{("time", want): "time" for want in ("time", "any")},
     ("boolean", "label"): "text",
+    **{(kind, "stored"): "text" for kind in ("text", "exact", "boolean")},
+    ("integer", "stored"): "integer",
+    ("float", "stored"): "float",
+    ("time", "stored"): "time",
 }
 
 

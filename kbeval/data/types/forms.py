@@ -8,7 +8,7 @@ from typing import Literal
 from kbeval.data.engines.engine import Engine
 from kbeval.data.field import FieldType
 
-Want = Literal["number", "flag", "time", "label", "any"]
+Want = Literal["number", "flag", "time", "label", "any", "stored"]
 Trait = Callable[[Engine, str], str]  # SQL for whether this text has it
 
 _NO_TEXT = ("", "NULL", "null", "\\N")  # `NA` and `None` can be a country or a plan

@@ -20,7 +20,7 @@ _NUMPY_UNITS = {"hour": "h", "day": "D", "week": "D", "month": "M"}
 _MOST_POINTS = 400  # a chart has no more pixels for them
 _FEWEST_PERIODS = 8  # to tell noise from a line, beyond one for each weekday but the first
 # A first or last period with under this share of the usual rows was probably cut by the export.
-_WHOLE_FROM = 0.75
+WHOLE_FROM = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +73,8 @@ class Periods:
         keep = np.ones(len(series), bool)
         if len(series) > 2:
             rows = series.sums["rows"]
-            keep[0] = rows[0] >= _WHOLE_FROM * np.median(rows[1:8])
-            keep[-1] = rows[-1] >= _WHOLE_FROM * np.median(rows[-8:-1])
+            keep[0] = rows[0] >= WHOLE_FROM * np.median(rows[1:8])
+            keep[-1] = rows[-1] >= WHOLE_FROM * np.median(rows[-8:-1])
         series = series.keeping(keep, "at the ends with too few rows to be whole")
         needed = _FEWEST_PERIODS + (6 if series.every == "day" else 0)
         if len(series) < needed or len(series) < _FEWEST_PERIODS + series.calendar().shape[1] - 2:

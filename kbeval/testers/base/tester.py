@@ -43,6 +43,7 @@ class Tester(ABC):
 
     __test__ = False  # the name would make pytest collect it
     values: ClassVar[tuple[Value, ...]] = DIRECTION
+    by_group: ClassVar[bool] = True  # otherwise what it finds in the whole log holds for each group
 
     def __init__(self, parameters: Mapping[str, Parameter], **arguments: Any) -> None:
         self.parameters = parameters

@@ -17,6 +17,7 @@ class Arms(NamedTuple):
     values: Mapping[str, float | str]  # by their text, in order
     control: str | None  # None where every row is treated
     treatment: str
+    ignored: tuple[str, ...] = ()
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -41,17 +42,22 @@ def find_arms(
     values: Mapping[str, float | str],
     control: str | None,
     treatment: str | None,
+    ignored: str | None,
     filtered: bool,
 ) -> list[Arms]:
     """One for each arm that is to be judged."""
-    labels = list(values)
+    words = {word.strip() for word in (ignored or "").split(",")}
+    strays = tuple(label for label in values if label in words)
+    labels = [label for label in values if label not in words]
+    if not labels:
+        raise Unmeasurable(f"every arm of `{field.label}` is ignored")
     treated = None if treatment is None else _named(field, labels, treatment, "treatment")
     if len(labels) == 1:
         (only,) = labels
         untreated = _looks_untreated(only) if control is None else _plain(control) == _plain(only)
         if untreated and not treated:
             raise Unmeasurable(f"`{field.label}` names only one arm, the control `{only}`")
-        return [Arms(field, values, None, only)]
+        return [Arms(field, values, None, only, strays)]
     # A part of the log may lack the control, so only in the whole is it "the other arm".
     if control is None and treated and len(labels) == 2 and not filtered:
         control = next(label for label in labels if label != treated)
@@ -59,13 +65,15 @@ def find_arms(
     if treated == base:
         raise error("same-arm", f"`{base}` is both the control and the treatment")
     judged = [label for label in labels if label != base] if treated is None else [treated]
-    return [Arms(field, values, base, label) for label in judged]
+    return [Arms(field, values, base, label, strays) for label in judged]
 
 
 def _control(between: Field, labels: Sequence[str], control: str | None) -> str:
     if control is not None:
         return _named(between, labels, control, "control")
     likely = [label for label in labels if _looks_untreated(label)]
+    if len(labels) > 2:  # beside `blue` and `green`, `false` may be a flag that failed to load
+        likely = [label for label in likely if _plain(label) != "0"]
     inverted = vocabulary.MARKS_THE_CONTROL.search(between.label.casefold())
     if len(likely) == 1 and not (inverted and _plain(likely[0]) == "0"):
         return likely[0]

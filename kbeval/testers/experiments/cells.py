@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kbeval.model.text import count
 from kbeval.stats.arrays import NOISE
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
 from kbeval.stats.moments import Level, Quantity, contrast_of
 from kbeval.testers.base.measurement import Unmeasurable
-from kbeval.testers.experiments.tally import BOTTOM, PRESENT, ROWS, TOP, Group
+from kbeval.testers.experiments.tally import AFTER, BEFORE, BOTTOM, PRESENT, ROWS, TOP, Group
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,12 @@ class Cell:
     @property
     def rows_per_unit(self) -> float:
         return self.sum(ROWS).value / self.sum(PRESENT).value
+
+    @property
+    def has_returners(self) -> bool:
+        """Whether some unit has rows both before and after."""
+        seen = sum(replace(self, slot=period).units for period in (BEFORE, AFTER))
+        return seen > self.group.moments.units
 
     def sum(self, name: str) -> Quantity:
         """The mean over all units of one of their sums. One that was not needed is 1."""

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from kbeval.data.answers import Answers
-from kbeval.model.text import count
+from kbeval.model.text import count, join
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.experiments.cells import Cell
 from kbeval.testers.experiments.tally import BEFORE, Group, Key, Layout, trial_groups, unit_groups
@@ -21,17 +21,21 @@ class Study(NamedTuple):
     def noun(self) -> str:
         return self.layout.noun
 
+    def group(self, arm: str | None) -> Group:
+        group = self.groups.get((self._place(arm),) * 2)
+        if group is None:
+            name = "the log" if arm is None else f"the arm `{arm}`"
+            raise Unmeasurable(f"{name} has no {self.noun} of its own")
+        if arm is not None and arm == self.mixed_join:
+            return reduce(Group.merged, self._mixed(arm), group)
+        return group
+
     def cell(self, arm: str | None, period: str) -> Cell:
         name = "the log" if arm is None else f"the arm `{arm}`"
         if self.layout.after:
             name += " before the change" if period == BEFORE else " after the change"
-        group = self.groups.get((self._place(arm),) * 2)
-        if group is None:
-            raise Unmeasurable(f"{name} has no {self.noun} of its own")
-        if arm is not None and arm == self.mixed_join:
-            group = reduce(Group.merged, self._mixed(arm), group)
         slot = f"{period}_{arm}" if self.layout.crossed else period
-        return Cell(name, group, slot, 0 if self.layout.by_trial else self.layout.shift)
+        return Cell(name, self.group(arm), slot, 0 if self.layout.by_trial else self.layout.shift)
 
     def mixed(self, *arms: str | None) -> int:
         """How many units were seen in one of these arms and in some other."""
@@ -41,10 +45,16 @@ class Study(NamedTuple):
         notes = []
         if mixed := self.mixed(*arms):
             notes.append(f"Left out {count(mixed, self.noun)} seen in more than one arm.")
+        if self.layout.arms and not self.layout.crossed and (strays := self.layout.arms.ignored):
+            rows = sum(
+                g.moments.units
+                for a in strays
+                for g in [self.groups.get((self._place(a),) * 2)]
+                if g
+            )
+            notes.append(f"Left out {count(rows, self.noun)} in {join(strays)}, as ignored arms.")
         if self.layout.crossed:
-            notes.append(f"Many {self.noun}s are in both arms, so rows are compared, not totals.")
-        if self.layout.by_trial:
-            notes.append("Trials count as independent. If people have several, bind `unit`.")
+            notes.append(f"Many {self.noun}s are in both arms, so rows were assigned.")
         return notes
 
     def _mixed(self, *arms: str | None) -> list[Group]:

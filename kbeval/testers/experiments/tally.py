@@ -10,13 +10,14 @@ from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import ONE, Term, column, number
 from kbeval.model.text import count
+from kbeval.stats.arrays import Codes
 from kbeval.stats.moments import Moments
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.experiments.arms import Arms
 
 # Each unit has these numbers for each slot, under the slot's name as a suffix.
 TOP, BOTTOM, ROWS, PRESENT = "top", "bottom", "rows", "present"
-BASELINE, KNOWN, CREDITED = "baseline", "known", "credited"
+BASELINE, KNOWN, CREDITED, WHEN = "baseline", "known", "credited", "when"
 BEFORE, AFTER = "0", "1"
 
 Key = tuple[int, int]  # the first and last arm that a unit was seen in, by their places in order
@@ -32,19 +33,28 @@ class Group(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """What to add up, and for what."""
+    """What a row means, what to add up, and for what."""
 
-    unit: Field | None
+    unit: Field | None  # what errors are clustered by
     noun: str  # what the independent units are
+    totals: bool  # the unit was named, so its rows are added up. Otherwise rows are compared
+    after: Field | None = None
+    time: Field | None = None
+    crossed: bool = False  # the arms share their units, and so are slots of one group
     arms: Arms | None = None
     of: Field | None = None
     per: Field | None = None
-    after: Field | None = None
     baseline: Field | None = None
     through: Field | None = None
+    top: Term = ONE  # a row's outcome
+    bottom: Term = ONE  # and what that is per
     shift: float = 0.0  # taken from TOP for each of BOTTOM or ROWS, to keep an offset harmless
-    crossed: bool = False  # the arms share their units, and so are slots of one group
+    midpoint: float = 0.0  # of the rows' times, in days
     by_trial: bool = False  # each of `per` is a yes/no unit of its own
+    repeated: bool = False  # the outcome is the unit's, and stands on each of its rows
+    daily: bool = False  # the rows are totals of periods, not units
+    split: float | None = None  # the control's planned share
+    active_only: bool = False  # units with no row had an outcome of 0
 
     @property
     def slots(self) -> dict[str, Term | None]:
@@ -61,22 +71,34 @@ class Layout(NamedTuple):
             for period, inside in periods.items()
         }
 
+    @property
+    def by_entry(self) -> bool:
+        """Whether units are told apart by the day on which they were first seen."""
+        return bool(self.time and self.arms and not (self.after or self.crossed))
+
     def units(self, sums: Mapping[str, Term], moments: Mapping[str, Term]) -> Totals:
         by = {}
         if self.arms and not self.crossed:
             by = {"first": self.arms.place.lowest(), "last": self.arms.place.highest()}
+        if self.time and self.by_entry:
+            by["entry"] = column(self.time).lowest().floor_to("day")
         return Totals(sums, moments=moments, unit=(self.unit,), by=by)
 
     def needs(self) -> dict[str, Need]:
         moments, counts = {}, {}
         trials: dict[str, Term] = {}
         for slot, inside in self.slots.items():
-            top, size = number(self.of).only(inside).total(), ONE
+            size = number(inside).total() if inside or (self.unit and not self.totals) else ONE
+            top, bottom = (term.only(inside).total() for term in (self.top, self.bottom))
+            if self.repeated:
+                top, bottom = ((term / number(inside).total()).or_zero() for term in (top, bottom))
+                size = number(size > 0)
+            if inside or (self.unit and not self.totals):
+                moments[ROWS + slot] = size
             if inside:
-                moments[ROWS + slot] = size = number(inside).total()
                 moments[PRESENT + slot] = number(size > 0)
             if self.per:
-                moments[BOTTOM + slot] = size = number(self.per).only(inside).total()
+                moments[BOTTOM + slot] = size = bottom
             moments[TOP + slot] = top - size * self.shift if self.shift else top
             counts[f"events{slot}"] = number(top.differs(0))
             counts[f"misses{slot}"] = number(top.differs(size))
@@ -87,21 +109,28 @@ class Layout(NamedTuple):
         if self.through:
             credit = number(self.through)
             marks = self.through.type == "flag"  # the credited rows, or else it is their amount
-            moments[CREDITED] = (credit * number(self.of) if marks else credit).total()
+            moments[CREDITED] = (credit * self.top if marks else credit).total()
             counts[CREDITED] = number(moments[CREDITED].differs(0))
+        if self.time and self.by_entry:
+            moments[WHEN] = (column(self.time).days().average() - self.midpoint).or_zero()
         wanted: dict[str, Need] = {"units": self.units(counts, moments)}
         return wanted | {"trials": self.units(trials, {})} if self.by_trial else wanted
 
 
-def keys_of(cells: Cells) -> list[Key]:
+def by_arms(cells: Cells) -> dict[Key, Codes]:
+    """The cells of the units that were seen in each span of arms."""
     if "first" not in cells.columns:
-        return [(0, 0)] * len(cells)
-    return list(zip(cells["first"].tolist(), cells["last"].tolist(), strict=True))
+        return {(0, 0): np.arange(len(cells))}
+    keys = zip(cells["first"].tolist(), cells["last"].tolist(), strict=True)
+    return {
+        (first, last): np.flatnonzero((cells["first"] == first) & (cells["last"] == last))
+        for first, last in dict.fromkeys(keys)
+    }
 
 
 def count_units(layout: Layout, cells: Cells) -> dict[Key, int]:
     """A `unit` must mostly keep to one arm."""
-    sizes = dict(zip(keys_of(cells), cells.units.tolist(), strict=True))
+    sizes = {key: int(cells.units[own].sum()) for key, own in by_arms(cells).items()}
     mixed, units = sum(n for (first, last), n in sizes.items() if first < last), sum(sizes.values())
     if layout.unit and mixed > units / 2:
         raise Unmeasurable(
@@ -113,17 +142,21 @@ def count_units(layout: Layout, cells: Cells) -> dict[Key, int]:
 
 
 def unit_groups(layout: Layout, cells: Cells) -> dict[Key, Group]:
+    count_units(layout, cells)
     return {
-        key: Group(cells.moments(i), {name: float(v[i]) for name, v in cells.columns.items()})
-        for i, key in enumerate(count_units(layout, cells))
+        key: Group(cells.strata(own).pooled(), _sums(cells, own))
+        for key, own in by_arms(cells).items()
     }
 
 
 def trial_groups(layout: Layout, cells: Cells) -> dict[Key, Group]:
     return {
-        key: _binomial({name: float(v[i]) for name, v in cells.columns.items()}, [*layout.slots])
-        for i, key in enumerate(keys_of(cells))
+        key: _binomial(_sums(cells, own), [*layout.slots]) for key, own in by_arms(cells).items()
     }
+
+
+def _sums(cells: Cells, own: Codes) -> dict[str, float]:
+    return {name: float(v[own].sum()) for name, v in cells.columns.items() if name != "entry"}
 
 
 def _binomial(sums: Mapping[str, float], slots: list[str]) -> Group:

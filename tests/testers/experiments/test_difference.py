@@ -15,7 +15,7 @@ EVERY = ("good", "bad", "irrelevant")
 
 
 def judge(frame, assume="randomised", columns=None, **settings):
-    known = {assume: True} if assume else {}
+    known = assume.split() if assume else []
     return kbeval.judge("experiment", frame, given=known, settings=settings, columns=columns)
 
 
@@ -108,7 +108,8 @@ def test_trials_equal_the_rows_that_they_stand_for():
     counts = pd.DataFrame({"arm": ["control", "new"], "trials": [3000, 1000], "outcome": [90, 60]})
     rows = counts.loc[counts.index.repeat(counts.trials)].drop(columns="trials")
     rows["outcome"] = (rows.groupby("arm").cumcount() < rows.outcome).astype(int)
-    counted, whole = (judge(f, split="75%") for f in (counts, rows.assign(row=range(4000))))
+    assume = "randomised trials_are_units"
+    counted, whole = (judge(f, assume, split="75%") for f in (counts, rows.assign(row=range(4000))))
     assert counted.conditions["lift"].interval == pytest.approx(whole.conditions["lift"].interval)
     assert counted.scenario == "good"
     with pytest.raises(KbevalError, match="looks like a rate"):
@@ -190,7 +191,8 @@ def test_one_pass_over_the_units_serves_every_condition(monkeypatch):
     passes, original = [], totals._gathered
     monkeypatch.setattr(totals, "_gathered", lambda *given: passes.append(1) or original(*given))
     verdict = judge(panel(), split="50%")
-    assert all(found.measured for found in verdict.conditions.values())
+    untimed = {name for name, found in verdict.conditions.items() if not found.measured}
+    assert untimed == {"trend_before", "parting_before"}
     assert len(passes) == 1
 
 
@@ -233,7 +235,7 @@ def test_a_ramp_up_into_a_better_week_is_not_an_effect(lift, possible, daily):
         frame = frame.assign(trials=1).groupby(["time", "arm"], as_index=False).sum()
     else:
         frame["unit"] = frame.index
-    assert judge(frame).possible == possible
+    assert judge(frame, "randomised trials_are_units").possible == possible
 
 
 def test_more_buyers_with_smaller_baskets_are_not_a_loss_in_a_log_of_orders():
@@ -264,7 +266,7 @@ def test_an_unknown_outcome_is_not_read_as_zero_but_an_absent_row_may_be():
 def test_lines_of_one_order_do_not_make_its_time_a_date():
     rng = np.random.default_rng(0)
     fortnight = 14 * 86_400
-    seconds = np.r_[rng.integers(-fortnight, 0, 3_500), rng.integers(0, fortnight, 4_550)]
+    seconds = np.r_[rng.integers(-fortnight, 0, 14_000), rng.integers(0, fortnight, 18_200)]
     time = pd.Timestamp("2025-01-15") + pd.to_timedelta(seconds, "s")
     orders = pd.DataFrame({"unit": rng.integers(600, size=len(time)), "time": time})
     lines = pd.concat([orders.assign(after=seconds >= 0)] * 3)
@@ -283,7 +285,11 @@ def test_a_change_that_adds_small_visits_is_not_bad_in_any_week(settings):
         rng.integers(28, size=len(unit)), "D"
     )
     verdict = kbeval.judge(
-        "experiment", frame, given=["randomised"], settings=settings, every="week"
+        "experiment",
+        frame,
+        given=["randomised", "every_unit_logged"],
+        settings=settings,
+        every="week",
     )
     assert verdict.scenario == "good"
     assert ["good" in group.possible for group in verdict.groups] == [True] * 4

@@ -1,0 +1,122 @@
+"""A comparison's totals for each day, which show how far days differ beyond their rows' chance."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kbeval.data.answers import Cells
+from kbeval.data.needs import Totals
+from kbeval.data.terms import Term, column, number
+from kbeval.model.charts import Series
+from kbeval.model.text import count
+from kbeval.stats import series
+from kbeval.stats.arrays import Floats, Mask
+from kbeval.stats.estimates import Estimate
+from kbeval.testers.base.measurement import Unmeasurable
+from kbeval.testers.base.periods import WHOLE_FROM, Periods
+from kbeval.testers.experiments.tally import Layout
+
+# The days before that a line and its error take; and the days in all that weekdays take.
+_FEWEST_BEFORE, _TWO_WEEKS = 4, 14
+
+
+class Days(NamedTuple):
+    """In order. `tops`, `bottoms` and `rows` have a line for each arm."""
+
+    day: Floats  # since 1970
+    after: Mask
+    tops: Floats
+    bottoms: Floats
+    rows: Floats
+
+    def keeping(self, keep: Mask) -> "Days":
+        return Days(*(values[..., keep] for values in self))  # type: ignore[arg-type]
+
+    def drawn(self, name: str, units: int | None) -> Series:
+        """The first arm's totals for each of so many units, or else its ratio."""
+        day, index = np.unique(self.day, return_inverse=True)
+        top, bottom = (np.bincount(index, sums[0]) for sums in (self.tops, self.bottoms))
+        dates = Periods("day", day.astype(int).astype("datetime64[D]"), {})
+        values = (top / (units or bottom))[dates.drawn]
+        return Series(name, dates.labels[dates.drawn], tuple(values.tolist()))
+
+
+class Steps(NamedTuple):
+    step: Estimate  # from before to after
+    drift: Estimate  # what the trend before would make of it
+    beyond: Estimate  # the step less that
+
+
+def totals(layout: Layout) -> Totals:
+    """What `read` takes."""
+    assert layout.time
+    arms = layout.arms
+    sums: dict[str, Term] = {}
+    for arm in filter(None, (arms.control, arms.treatment)) if arms else [None]:
+        inside = arms.holds(arm) if arms and arm else None
+        parts = {"top": layout.top, "bottom": layout.bottom, "rows": number(None)}
+        sums |= {f"{name} {arm}": term.only(inside) for name, term in parts.items()}
+    time = column(layout.time)
+    by = {"day": time.floor_to("day")} | ({"after": column(layout.after)} if layout.after else {})
+    return Totals(sums, by=by, where=time.known(), grouped=bool(layout.after or layout.daily))
+
+
+def read(cells: Cells, arms: Sequence[str | None]) -> Days:
+    """The days on which each of these arms has something to divide by."""
+    if not cells.complete:
+        raise Unmeasurable("the log spans too many days")
+    tops, bottoms, rows = (
+        np.array([cells[f"{name} {arm}"] for arm in arms]) for name in ("top", "bottom", "rows")
+    )
+    day = cells["day"].astype("datetime64[D]").astype(float)
+    after = cells["after"] == 1 if "after" in cells.columns else np.ones(len(day), bool)
+    return Days(day, after, tops, bottoms, rows).keeping(bottoms.min(axis=0) > 0)
+
+
+def paired(days: Days, layout: Layout, sampling: Estimate | None) -> tuple[Estimate, Floats]:
+    """The mean of each day's difference between two arms, and each arm's level on those days."""
+    if len(days.day) < 2:
+        raise Unmeasurable(f"the arms have {count(len(days.day), 'day')} in common", too_few=True)
+    levels = days.tops / days.bottoms
+    if layout.split and not layout.per:  # as if the treated arm were the control's size
+        levels[1] *= layout.split / (1 - layout.split)
+    weight = (
+        days.bottoms.prod(axis=0) / days.bottoms.sum(axis=0) if layout.per else days.day * 0 + 1
+    )
+    found = series.weighted_mean(levels[1] - levels[0], weight, sampling)
+    if not found.error:
+        raise Unmeasurable("the outcome does not vary, so its error cannot be estimated")
+    return found, np.average(levels, axis=1, weights=weight)
+
+
+def whole_days(days: Days) -> Days | None:
+    """Those that lie in one period and were not cut by the export; None if they are too few."""
+    if days.after.all() or not days.after.any():
+        return None
+    shared = (days.day >= days.day[days.after].min()) & (days.day <= days.day[~days.after].max())
+    if (overlap := len(np.unique(days.day[shared]))) > 1:
+        raise Unmeasurable(
+            f"rows from before and after the change overlap for {count(overlap, 'day')}, as in a "
+            "roll-out in stages, so the later ones would be credited with the passing of time"
+        )
+    keep, rows = ~shared, days.rows.sum(axis=0)
+    keep[[0, -1]] &= rows[[0, -1]] >= WHOLE_FROM * np.array(
+        [np.median(rows[1:8]), np.median(rows[-8:-1])]
+    )
+    days = days.keeping(keep)
+    return days if (~days.after).sum() >= _FEWEST_BEFORE and days.after.any() else None
+
+
+def steps(days: Days, levels: Floats, sampling: Estimate | None) -> list[Steps]:
+    """Of one arm's daily levels; or of two arms' gap, in amounts and then in percent."""
+    gaps = [levels[-1] if len(levels) == 1 else levels[1] - levels[0]]
+    before = levels[:, ~days.after].mean(axis=1)
+    if len(levels) == 2 and (before > 0).all():
+        gaps.append(levels[1] - levels[0] * before[1] / before[0])
+    weekday = days.day % 7
+    weekdays = np.unique(weekday)[1 : 7 if len(weekday) >= _TWO_WEEKS else 1]
+    cycle = np.equal.outer(weekday, weekdays)
+    return [
+        Steps(*series.step_and_trend(gap, days.day, days.after, cycle, sampling)) for gap in gaps
+    ]

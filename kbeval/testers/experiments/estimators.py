@@ -1,0 +1,110 @@
+"""The estimator of each design: between arms, and between periods."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+from kbeval.stats.moments import Quantity
+from kbeval.testers.base.measurement import CrossCheck, Unmeasurable
+from kbeval.testers.experiments import days, entry
+from kbeval.testers.experiments.allocation import as_planned, idle_here
+from kbeval.testers.experiments.contrasts import (
+    Contrast,
+    Places,
+    contrast,
+    over_rows,
+    with_scatter,
+)
+from kbeval.testers.experiments.study import Study
+from kbeval.testers.experiments.tally import AFTER, BEFORE
+
+_WITHIN_DAYS = "The arms' shares changed over time, so units are compared within their first day."
+_EITHER_WAY = (
+    "Compared within the day that they were first seen, the units give another answer, as they do "
+    "in a ramp-up. Judge one stage with --where."
+)
+_DAYS_DIFFER = "Days differ more than their rows explain, which widens the interval."
+TREND = "The interval allows for a trend that the days before the change cannot exclude."
+
+
+def between_arms(study: Study, arms: tuple[str, str], period: str = AFTER) -> Contrast:
+    layout, places = study.layout, [(arm, period) for arm in arms]
+    if layout.daily:
+        return _paired(study, arms, period)
+    found = _contrast(study, places)
+    if layout.active_only and layout.split:
+        cells = [study.cell(*place) for place in places]
+        planned = as_planned(cells, (1 - layout.split) / layout.split)
+        means = found.base, Quantity(found.base.value + planned.value)
+        note = (
+            f"Those with no row count as 0. Totals are for each active {study.noun} of {arms[0]}."
+        )
+        return replace(
+            found, effect=means[1] - means[0], estimate=planned, means=means, notes=(note,)
+        )
+    found = _by_entry(study, arms, found) if layout.by_entry else found
+    return found.checked(*idle_here(study, arms))
+
+
+def between_periods(study: Study, arms: list[str | None]) -> tuple[Contrast, list[days.Steps]]:
+    """One arm's change, or the second arm's less the first's; and the same from day to day."""
+    whole = days.whole_days(days.read(study.got["days"], arms)) if "days" in study.got else None
+    found = _contrast(study, [(arm, period) for arm in arms for period in (BEFORE, AFTER)])
+    if whole is None:
+        return found, []
+    levels = whole.tops if found.totals else whole.tops / whole.bottoms
+    if study.layout.totals and not study.layout.per:  # from a day's level to a unit's total
+        for own, mean in zip(levels, found.means[1::2], strict=True):
+            own *= mean.value / (own[whole.after].mean() or math.inf)
+    steps = days.steps(whole, levels, None if study.layout.daily else found.estimate)
+    checks = [CrossCheck(own.step, _DAYS_DIFFER, own is steps[0]) for own in steps]
+    checks += [CrossCheck(own.beyond, TREND, own is steps[0]) for own in steps]
+    if study.layout.daily and steps[0].step.error:
+        found = replace(found, estimate=steps[0].step, noun="day", cross_checks=())
+    return found.checked(*checks), steps
+
+
+def _contrast(study: Study, places: Places) -> Contrast:
+    found = contrast(study, places)
+    if study.layout.by_trial:
+        with suppress(Unmeasurable):  # as with one row for each arm
+            return with_scatter(found, contrast(over_rows(study), places))
+    return found
+
+
+def _by_entry(study: Study, arms: tuple[str, str], found: Contrast) -> Contrast:
+    units, places = over_rows(study) if study.layout.by_trial else study, [(a, AFTER) for a in arms]
+    unknown = CrossCheck(replace(found.estimate, error=math.inf), _EITHER_WAY)
+    if (within := entry.within_days(units, arms)) is None:
+        return found.checked(unknown)
+    overall, by_day = (entry.balances_time(own, arms) for own in (units, within))
+    if overall and not by_day:
+        return found
+    try:
+        other = contrast(within, places)
+    except Unmeasurable:
+        return found if overall else found.checked(unknown)
+    if study.layout.by_trial:
+        other = replace(with_scatter(found, other), means=other.means)
+    # A planned split says that the shares did not change, so then both readings must agree.
+    if by_day and not overall and study.layout.split is None:
+        return replace(other, notes=(_WITHIN_DAYS, *other.notes))
+    return found.checked(CrossCheck(other.estimate, _EITHER_WAY))
+
+
+def _paired(study: Study, arms: tuple[str, str], period: str) -> Contrast:
+    """Of rows that are each day's totals, whose ups and downs the arms share."""
+    layout, own = study.layout, days.read(study.got["days"], arms)
+    own = own.keeping(own.after == (period == AFTER))
+    trials = contrast(study, [(arm, period) for arm in arms]) if layout.by_trial else None
+    if trials and len(own.day) == 1:
+        return trials
+    found, levels = days.paired(own, layout, trials.estimate if trials else None)
+    means = tuple(map(Quantity, levels.tolist()))
+    sizes = trials.sizes if trials else (len(own.day),) * 2
+    per = trials.per if trials else layout.per.label if layout.per else "row"
+    notes = ["Rows are totals, so the arms are compared day by day.", *study.notes(*arms)]
+    if layout.split and not layout.per:
+        notes.append(f"The totals of {arms[1]} are scaled to the planned size of {arms[0]}.")
+    noun = "trial" if trials else "day"
+    return Contrast(Quantity(found.value), found, means, sizes, per, noun, notes=tuple(notes))

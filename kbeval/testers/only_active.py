@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from kbeval.stats.estimates import share_against
+from kbeval.testers.base.measurement import Measurement, observed
+from kbeval.testers.experiments.design import PLAINLY, OfRows
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+
+
+class OnlyActive(OfRows):
+    """May the log lack the units that did nothing, more of them in one arm?
+
+    A change that brings more buyers with smaller baskets then looks like a loss.
+    """
+
+    def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.experiments.allocation import SUSPECT
+        from kbeval.testers.experiments.tally import AFTER
+
+        layout = self.layout
+        if not self.pair or layout.per or layout.crossed or layout.daily or layout.split:
+            return observed(False, "The arms' sizes are planned, or don't enter the estimate.")
+        cells = [self.study(got).cell(arm, AFTER) for arm in self.pair]
+        sizes, noun = [cell.units for cell in cells], layout.noun
+        idle = any(cell.group.counts["events" + AFTER] < cell.group.moments.units for cell in cells)
+        if not all(sizes) or (idle and not (got.census.filtered and layout.totals)):
+            return observed(False, f"Some {noun}s have an outcome of 0.")
+        more = share_against(sizes[1] / sum(sizes), 0.5, sum(sizes))
+        control, treated = (cell.per_present_unit().mean.value for cell in cells)
+        # A smaller gap in size matters only where it would offset the gap in the means.
+        offsets = more.value * (abs(treated) - abs(control)) < 0
+        return observed(
+            abs(more.value) > (SUSPECT if offsets else PLAINLY) * more.error,
+            f"Only {noun}s with an outcome have rows: {sizes[1]:,} in {self.pair[1]} and "
+            f"{sizes[0]:,} in {self.pair[0]}.",
+            f"Set `split` to the control's planned share. If {noun}s that did nothing have no row, "
+            "also `set absent_units = zero`, or give them rows with outcome 0.",
+        )
