@@ -70,11 +70,25 @@ def step_and_trend(
     drift = slope * (times[after].mean() - times[~after].mean())
     wanted, fitted = [step, drift, step - drift], int(np.linalg.matrix_rank(design))
     found = _contrasts(wanted, residuals(design, values), fitted, len(lines), sampling)
+    if sampling:
+        # Units whose effects differ in size widen the step's error, but not that of the trend.
+        alone = _contrasts(wanted, residuals(design, values), fitted, len(lines), None)[1]
+        if alone.error < found[1].error:
+            found[1:] = alone, _sum_of(found[0], alone)
     first, second, third = (
         replace(estimate, value=float(weights @ (values - values.mean())))
         for estimate, weights in zip(found, wanted, strict=True)
     )
     return first, second, third
+
+
+def _sum_of(first: Estimate, second: Estimate) -> Estimate:
+    """The error of the sum of independent estimates, with Satterthwaite's freedom."""
+    error = math.hypot(first.error, second.error)
+    inverse = sum(
+        (part.error / error) ** 4 / max(_freedom(part), NOISE) for part in (first, second)
+    )
+    return Estimate(first.value + second.value, error, first.units, 1 / inverse)
 
 
 def _contrasts(
@@ -90,9 +104,11 @@ def _contrasts(
         beyond(sampling, Estimate(0, plain[0], size, df)),
         _excess(sampling.error, plain[0]),
     )
+    # Lines that were fitted hide part of a slow wander, so the excess counts by its error's share.
+    carrying = math.sqrt(excess)
     scale = first.error**2 / (wanted[0] @ wanted[0])
     return [
-        replace(first, error=math.sqrt(own + excess * max(error**2 - own, 0)))
+        replace(first, error=math.sqrt(own + carrying * max(error**2 - own, 0)))
         for weights, error in zip(wanted, carried, strict=True)
         for own in [float(scale * (weights @ weights))]
     ]

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 from kbeval.data.needs import Totals
 from kbeval.model.formulas import BOOLEAN
 from kbeval.model.text import figure
-from kbeval.testers.base.measurement import Measurement, Unmeasurable
+from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.metrics import margin_of
 from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY, OfOutcome
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
+    from kbeval.stats.estimates import Estimate
+    from kbeval.testers.experiments.study import Study
 
 
 class Imbalance(OfOutcome):
@@ -29,11 +31,9 @@ class Imbalance(OfOutcome):
         return super().survey()
 
     def measure(self, got: Answers) -> Measurement:
-        from kbeval.stats.moments import Level
-        from kbeval.testers.experiments.cells import estimate
-        from kbeval.testers.experiments.contrasts import baselines
+        from kbeval.testers.experiments.entry import within_days
         from kbeval.testers.experiments.estimators import between_arms
-        from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, KNOWN
+        from kbeval.testers.experiments.tally import BASELINE, BEFORE, KNOWN
 
         units, (control, treated) = self.study(got), self.arms.pair
         if self.after:
@@ -42,21 +42,34 @@ class Imbalance(OfOutcome):
             theirs, ours = (mean.value for mean in found.means)
             means = f"{figure(ours)} in {treated} and {figure(theirs)} in {control}"
             return self.check(found, f"{before} {means}.")
-        cells = [units.cell(arm, AFTER) for arm in (control, treated)]
-        groups, baseline = [cell.group.moments for cell in cells], self.layout.baseline
+        groups, baseline = (
+            [units.group(arm).moments for arm in self.arms.pair],
+            self.layout.baseline,
+        )
         if not baseline or min(group[KNOWN].value * group.units for group in groups) < 2:
             raise Unmeasurable("not checked, since too few units have a baseline")
-        levels = [
-            Level(mean, cell.units) for mean, cell in zip(baselines(cells), cells, strict=True)
-        ]
         theirs, ours = (group[BASELINE].value / group[KNOWN].value for group in groups)
+        # A ramp-up gives one arm more of the late arrivals, whose pasts are different.
+        within = within_days(units, self.arms.pair) if self.layout.by_entry else None
+        reason = "Units that were first seen on the same day are alike."
         return Measurement(
-            estimate(levels[1].mean - levels[0].mean, levels),
+            self._gap(units),
             # A plain margin is in the outcome's unit, which the baseline need not share.
             margin=margin_of(self.margin, theirs) if self.margin.percent else 0,
             values=EITHER_WAY,
             unit=units.noun,
             summary=f"The baseline {baseline.label} is {figure(ours)} in {treated} and "
             f"{figure(theirs)} in {control}.",
+            cross_checks=(CrossCheck(self._gap(within), reason),) if within else (),
             alpha=CHECK_ALPHA,
         )
+
+    def _gap(self, units: Study) -> Estimate:
+        from kbeval.stats.moments import Level
+        from kbeval.testers.experiments.cells import estimate
+        from kbeval.testers.experiments.contrasts import baselines
+        from kbeval.testers.experiments.tally import AFTER
+
+        cells = [units.cell(arm, AFTER) for arm in self.arms.pair]
+        levels = [Level(mean, c.units) for mean, c in zip(baselines(cells), cells, strict=True)]
+        return estimate(levels[1].mean - levels[0].mean, levels)

@@ -21,14 +21,14 @@ class OnlyActive(OfRows):
         from kbeval.testers.experiments.tally import AFTER
 
         layout = self.layout
-        if not self.pair or layout.per or layout.crossed or layout.daily or layout.split:
-            return observed(False, "The arms' sizes are planned, or don't enter the estimate.")
+        if not self.pair or layout.per or layout.crossed or layout.daily or layout.active_only:
+            return observed(False, "The number of units with rows does not enter the estimate.")
         cells = [self.study(got).cell(arm, AFTER) for arm in self.pair]
         sizes, noun = [cell.units for cell in cells], layout.noun
         idle = any(cell.group.counts["events" + AFTER] < cell.group.moments.units for cell in cells)
         if not all(sizes) or (idle and not (got.census.filtered and layout.totals)):
             return observed(False, f"Some {noun}s have an outcome of 0.")
-        more = share_against(sizes[1] / sum(sizes), 0.5, sum(sizes))
+        more = share_against(sizes[1] / sum(sizes), 1 - (layout.split or 0.5), sum(sizes))
         control, treated = (cell.per_present_unit().mean.value for cell in cells)
         # A smaller gap in size matters only where it would offset the gap in the means.
         offsets = more.value * (abs(treated) - abs(control)) < 0
@@ -36,6 +36,6 @@ class OnlyActive(OfRows):
             abs(more.value) > (SUSPECT if offsets else PLAINLY) * more.error,
             f"Only {noun}s with an outcome have rows: {sizes[1]:,} in {self.pair[1]} and "
             f"{sizes[0]:,} in {self.pair[0]}.",
-            f"Set `split` to the control's planned share. If {noun}s that did nothing have no row, "
-            "also `set absent_units = zero`, or give them rows with outcome 0.",
+            f"If {noun}s that did nothing have no row, give them rows with outcome 0, or `set "
+            "absent_units = zero`. Either way, `split` should be the control's planned share.",
         )

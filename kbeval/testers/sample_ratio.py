@@ -7,8 +7,10 @@ from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import number
 from kbeval.model.formulas import BOOLEAN
+from kbeval.model.roles import Kind
 from kbeval.stats.estimates import share_against
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
+from kbeval.testers.base.tester import optional
 from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY, OfArms
 
 if TYPE_CHECKING:
@@ -19,6 +21,12 @@ class SampleRatio(OfArms):
     """Do the arms' sizes depart from the planned split?"""
 
     values = BOOLEAN
+    trials_are_units: str | None = optional(
+        Kind.WORD,
+        "whether trials count those who were assigned",
+        choices=("true", "false"),
+        given="trials_are_units",
+    )
 
     def indispensable(self) -> list[Field | None]:
         """A unit was assigned even if its outcome is unknown."""
@@ -34,9 +42,11 @@ class SampleRatio(OfArms):
     def needs(self) -> Mapping[str, Need]:
         if self.layout.crossed:
             raise Unmeasurable(f"not checked, since many {self.layout.noun}s are in both arms")
-        if self.layout.active_only or (self.layout.daily and not self.trials):
+        by_trial = self.trials and not self.ids
+        counted = self.trials_are_units == "true" if by_trial else not self.layout.daily
+        if self.layout.active_only or not counted:
             raise Unmeasurable("not checked, since the rows don't count those who were assigned")
-        trials = {"trials": self.layout.bottom} if self.trials and not self.ids else {}
+        trials = {"trials": self.layout.bottom} if by_trial else {}
         idle = {"idle": number(self.layout.top.total().equals(0))} if self.of else {}
         return {"units": self.layout.units(trials | idle, {})}
 
