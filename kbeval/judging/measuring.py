@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from kbeval.data.answers import Answers
 from kbeval.data.dataset import Dataset
 from kbeval.data.needs import Need, Rows, View
@@ -86,7 +84,7 @@ class Measurer:
             found = [self._measure(whole, keys[0], None), *of_groups]
         else:
             found = [next(of_groups)]  # which imports what both threads need
-            with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
+            with ThreadPoolExecutor(1) as pool:
                 beside = pool.submit(self._measure, whole, keys[0], None)
                 for own in of_groups:
                     found.append(own)
