@@ -12,6 +12,7 @@ from kbeval.data.engines.duck import Duck, start_duck
 from kbeval.data.engines.engine import Engine
 from kbeval.data.loading import Loader
 from kbeval.data.options import ENGINES, Reading
+from kbeval.data.overlaps import Once, overlap_key
 from kbeval.data.repeats import DUPLICATE, count_copies, one_copy
 from kbeval.data.sources.file_table import FileTable
 from kbeval.data.sources.files import find_files
@@ -20,6 +21,7 @@ from kbeval.data.validation import FILTERED, validate
 from kbeval.model.errors import error, suggest
 from kbeval.model.intake import Intake
 from kbeval.model.roles import Input
+from kbeval.model.text import count
 
 
 @contextmanager
@@ -95,13 +97,26 @@ def _dataset(
         raise error("empty-log", message, reading.where.expression.span)
     if not rows:
         raise error("empty-log", f"{main.title} has no rows")
-    notes = [*(note for table in tables for note in table.notes), *valid.notes]
-    left_out = main.left_out | ({FILTERED: filtered} if filtered else {})
     copies = count_copies(engine, main, frame, (rows, filtered)) if loaded.spans else 1
+    notes = [note for table in tables for note in table.notes]
+    repeats = 0
     if copies > 1:
         frame, rows = one_copy(engine, frame, copies), rows // copies
-        left_out[DUPLICATE] = valid.rows - rows
+        repeats = valid.rows - rows
         notes.append(f"The log is {copies} copies of the same rows; one copy was used.")
+    elif key := overlap_key(engine, main, loaded, rows + filtered):
+        for table in tables[1:]:
+            table.notes.clear()  # a table takes a fault that it has noted before for a second one
+        loaded = Loader([Once(main), *tables[1:]], reading).load(inputs, engine, duck)
+        valid = validate(engine, loaded, reading)
+        repeats = rows + filtered - valid.rows - valid.filtered
+        frame, rows, filtered = valid.frame, valid.rows, valid.filtered
+        notes.append(
+            f"Left out {count(repeats, 'row')} that another row matches in every column,"
+            f" `{key}` included, as when exports overlap."
+        )
+    notes += valid.notes
+    left_out = main.left_out | {k: n for k, n in ((FILTERED, filtered), (DUPLICATE, repeats)) if n}
     intake = Intake(
         sources=tuple(source for table in tables for source in table.sources),
         rows_read=rows + sum(left_out.values()),

@@ -10,10 +10,21 @@ from kbeval.data.sources.table import Table
 
 DUPLICATE = "duplicate"
 # The first rows give a few values of a few columns, whose rows are counted before all others are.
-_FIRST_ROWS, _PROBES = 1_000, 16
+FIRST_ROWS, _PROBES = 1_000, 16
 _PADDING = r"(\.0+| 00:00:00)$"  # which one format writes, and another does not
 # An honest log with this many different rows has every count even once in a million times.
-_LEAST_DIFFERENT = 20
+LEAST_DIFFERENT = 20
+
+
+def own_columns(table: Table) -> list[str]:
+    """Those that a copy of a row shares with it: not an index, nor the file's name."""
+    return [n for n in dict.fromkeys(table.names) if n not in table.incidental] or table.names
+
+
+def texts_of(table: Table, names: Sequence[str]) -> dict[str, str]:
+    """By its alias, each column as text that is the same in any format."""
+    aliases = map(table.alias, names)
+    return {a: table.engine.remove(f"CAST({a} AS STRING)", _PADDING) for a in aliases}
 
 
 def one_copy(engine: Engine, frame: Frame, copies: int) -> Frame:
@@ -28,7 +39,7 @@ def count_copies(engine: Engine, table: Table, frame: Frame, counts: Iterable[in
     if math.gcd(*counts) == 1:
         return 1
     frame = frame.select(frame.columns[:_PROBES])
-    first = engine.collect(frame.head(_FIRST_ROWS))
+    first = engine.collect(frame.head(FIRST_ROWS))
     stored = engine.stored(frame)
     values = {
         name: sorted({value for value in column.tolist() if value is not None and value == value})
@@ -43,14 +54,11 @@ def count_copies(engine: Engine, table: Table, frame: Frame, counts: Iterable[in
     if _factor(engine, probe, frame.columns)[0] == 1:
         return 1
     # Rows that differ only in a column that no role reads are still different rows.
-    own = [
-        name for name in dict.fromkeys(table.names) if name not in table.incidental
-    ] or table.names
-    texts = (f"CAST({table.alias(name)} AS STRING)" for name in own)
-    fingerprint = table.engine.fingerprint([table.engine.remove(t, _PADDING) for t in texts])
+    own = own_columns(table)
+    fingerprint = table.engine.fingerprint(list(texts_of(table, own).values()))
     rows = table.engine.select(table.read(own), {"_row": fingerprint})
     factor, different = _factor(table.engine, rows, ["_row"])
-    return factor if different >= _LEAST_DIFFERENT else 1
+    return factor if different >= LEAST_DIFFERENT else 1
 
 
 def _factor(engine: Engine, frame: Frame, names: Sequence[str]) -> tuple[int, int]:

@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from kbeval.data import overlaps
+from kbeval.data.options import Join
+
 ROLES = {"arm": "LABEL", "bought": "OUTCOME"}
 
 
@@ -58,3 +61,71 @@ def test_copies_may_differ_in_format_or_in_an_index(read, save):
         save(head + table("{index},{n},2024-03-01 00:00:00"), "b.csv"),
     ]
     assert read(files, x="NUMBER").values == list(range(30))
+
+
+def events(rows=3_000, seconds=30 * 86_400):
+    random = np.random.default_rng(1)
+    when = pd.Timestamp("2025-02-01") + pd.to_timedelta(random.integers(seconds, size=rows), "s")
+    who = random.integers(rows // 3, size=rows)
+    frame = pd.DataFrame({"ref": range(rows), "who": who, "when": when})
+    return frame.assign(arm=np.where(who % 2, "a", "b"), bought=(random.random(rows) < 0.03) * 1)
+
+
+@pytest.mark.parametrize("roles", [ROLES, ROLES | {"who": "LABEL"}])
+@pytest.mark.parametrize("without", [[], ["ref"], ["when"]])
+def test_exports_that_partly_overlap(read, save, roles, without):
+    whole = events().drop(columns=without)
+    files = [save(whole[:1_900].to_csv(), "a.csv"), save(whole[1_400:].to_csv(), "b.csv")]
+    log = read(files, **roles)
+    assert (log.rows, log.intake.left_out) == (read(whole, **roles).rows, {"duplicate": 500})
+
+
+def test_an_overlap_is_found_in_any_order_and_under_a_filter(read):
+    frame = pd.concat([events(), events()[:7]]).sample(frac=1, random_state=0)
+    log = read(frame, where='arm = "a"', **ROLES)
+    assert (log.intake.left_out["duplicate"], log.intake.rows_read) == (7, 3_007)
+
+
+def test_an_overlap_in_a_busy_log_of_users(read):
+    busy = events(seconds=1_000).drop(columns="ref").drop_duplicates()
+    assert read(pd.concat([busy, busy[:400]]), **ROLES).intake.left_out == {"duplicate": 400}
+
+
+def test_an_overlap_shows_in_a_slice_of_a_large_log(read, monkeypatch):
+    monkeypatch.setattr(overlaps, "_SLICE_ROWS", 500)
+    log = read(pd.concat([events(), events()[:300]]), ref="LABEL", **ROLES)
+    assert log.intake.left_out == {"duplicate": 300}
+
+
+def test_an_overlap_beside_a_join(read, save):
+    people = save("who,age\n" + "".join(f"{n},{n % 50}\n" for n in range(1_000)) + "1000", "p.csv")
+    reading = {"joins": (Join(people, ("who",)),)}
+    log = read(pd.concat([events(), events()[:300]]), reading=reading, age="NUMBER")
+    assert log.intake.left_out == {"duplicate": 300}
+
+
+HONEST = {
+    "sessions": lambda f: f[["who", "arm", "bought"]],
+    "orders": lambda f: f[["who", "arm"]].assign(bought=1),
+    "busy": lambda _: events(seconds=2_000)[["when", "arm", "bought"]],
+    "quiet": lambda _: events(20_000, seconds=400_000)[["when", "arm", "bought"]],
+    "amounts": lambda f: f[["arm"]].assign(bought=f.bought * f.ref / 7),
+    "days": lambda f: f.assign(when=f.when.dt.floor("D")).drop(columns="ref"),
+    "batches": lambda f: f.assign(when=f.when.dt.floor("3607s"))[["when", "arm", "bought"]],
+    "pages": lambda f: f.assign(when=f.when[f.index // 2].values, who=f.index // 2, arm="a").drop(
+        columns="ref"
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", HONEST)
+def test_identical_rows_that_chance_explains_are_kept(read, kind):
+    frame = HONEST[kind](events())
+    assert frame.duplicated().any()
+    assert read(frame, **ROLES).intake.left_out == {}
+
+
+@pytest.mark.parametrize("roles", [{"ref": "LABEL"}, {"who": "LABEL", "when": "TIME"}])
+def test_a_clean_log_is_not_read_again(read, monkeypatch, roles):
+    monkeypatch.delattr(overlaps, "_confirm")
+    assert read(events(), **roles, **ROLES).intake.rows_used == 3_000
