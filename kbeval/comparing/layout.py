@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kbeval.comparing.pairs import EMPTY, Ints, Lists, Pairs, place_in_run
+from kbeval.comparing.pairs import EMPTY, Flags, Ints, Lists, Pairs, place_in_run
 from kbeval.comparing.tables import encode, look_up, read_table
 from kbeval.data.options import Reading
 from kbeval.model.errors import KbevalError, error
@@ -21,6 +21,7 @@ _PAGE = Input(Role("item", description="the item whose page this is"), Kind.LABE
 _TARGET = Input(Role("target", description="the item that the page links to"), Kind.LABEL)
 _RANK = Input(Role("rank", description="the place in the list, lowest first"), Kind.POSITION)
 _RECOMMENDED = Input(Role("recommended", description="an item in the page's list"), Kind.LABEL)
+_LEAST_STEPS = 20  # from one rank to the next; fewer can be uneven by chance
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,21 @@ def read_lists(data: Any, items: pa.Array, top: int, reading: Reading | None = N
     code, distinct = encode(table["recommended"])
     rank = np.asarray(table["rank"])
     order = np.lexsort((code, rank, page))
-    order = order[(page[order] != EMPTY) & ~own[order]]
+    order = order[page[order] != EMPTY]
+    name = join(intake.sources)
+    _refuse_scores(name, rank[order], page[order])
+    padding = _padding(page[order], code[order])
+    if padding.any():
+        filler, padded = distinct[code[order][padding][0]], count(padding.sum(), "row")
+        notes += (f"{name} fills up short lists with `{filler}` in {padded}; those are skipped.",)
+        own[order[padding]] = False
+    order = order[~padding & ~own[order]]
     _, once = np.unique(page[order].astype(np.int64) * len(distinct) + code[order], True)
     rows = order[np.sort(once)]
     slots = place_in_run(page[rows])
     lists = np.full((len(items), top), EMPTY, np.int32)
     lists[page[rows][slots < top], slots[slots < top]] = target[rows][slots < top]
 
-    name = join(intake.sources)
     if own.any():
         notes += (
             f"{name} lists a page's own item in {count(own.sum(), 'row')}; those are skipped.",
@@ -65,6 +73,37 @@ def read_lists(data: Any, items: pa.Array, top: int, reading: Reading | None = N
             f"{name} repeats a page's rank in {count(shared, 'row')}; those go in order of id.",
         )
     return Panel(Pairs.of(page, target, len(items)), lists, intake, notes)
+
+
+def _refuse_scores(name: str, rank: Ints, page: Ints) -> None:
+    """Ranks go down a list in even steps. Counts read as ranks would turn each list over."""
+    steps = np.diff(rank)[np.diff(page) == 0]
+    # Ranks stay within twice the longest list, even if some items were filtered out of it.
+    if len(steps) < _LEAST_STEPS or rank.max() <= 2 * np.bincount(page).max():
+        return
+    _, alike = np.unique(steps[steps > 0], return_counts=True)
+    if alike.max(initial=0) < len(steps) / 2:
+        message = (
+            f"`rank` in {name} runs to {rank.max():,} in uneven steps, so it looks like a score"
+        )
+        hint = "Number each page's list from 1, with the best first."
+        raise error("not-a-position", message, hint=hint)
+
+
+def _padding(page: Ints, code: Ints) -> Flags:
+    """The rows of one id that is repeated to the end of several lists, as 0 often is.
+
+    It may be a real item's id too, and would then score hits that the model never earned.
+    """
+    if not len(page):
+        return np.zeros(0, np.bool_)
+    starts = np.append(True, (np.diff(page) != 0) | (np.diff(code) != 0))
+    run = np.cumsum(starts) - 1
+    last = np.flatnonzero(np.append(np.diff(page) != 0, True))
+    last = last[~starts[last]]
+    if len(last) < 2 or len(np.unique(code[last])) > 1:
+        return np.zeros(len(page), np.bool_)
+    return np.isin(run, run[last])
 
 
 def name_of(data: Any, otherwise: str) -> str:

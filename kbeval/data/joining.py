@@ -33,11 +33,16 @@ def plan_join(given: Join, table: Table, schema: Schema) -> Joined:
     return Joined(table, keys)
 
 
+def size_of(marker: str) -> str:
+    """The column that holds the number of rows in the joined table."""
+    return f"{marker}_size"
+
+
 def left_join(
     engine: Engine, log: Frame, other: Frame, joined: Joined, keys: list[tuple[Field, Field]],
     marker: str,
 ) -> Frame:  # fmt: skip
-    """`marker` is null on the rows that find no match."""
+    """`marker` tells the joined rows apart, and is null on the log's rows that find no match."""
     other = other.drop_nulls([right.name for _, right in keys])
     counts = other.group_by(*(right.name for _, right in keys)).agg(_rows=nw.len())
     repeated = counts.filter(nw.col("_rows") > 1).sort(*(right.name for _, right in keys)).head(1)
@@ -54,5 +59,7 @@ def left_join(
         mixed = pair[0].type != pair[1].type
         for side, column in zip(sides, pair, strict=True):
             side[name] = nw.col(column.name).cast(nw.String) if mixed else nw.col(column.name)
-    other = engine.adopt(other).with_columns(**sides[1], **{marker: nw.lit(1)})
+    size = nw.lit(joined.table.engine.count(other))
+    other = engine.adopt(other).with_columns(**sides[1], **{size_of(marker): size})
+    other = engine.select(other, {marker: engine.fingerprint(names)}, keep=True)
     return log.with_columns(**sides[0]).join(other, on=names, how="left").drop(names)

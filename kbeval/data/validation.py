@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import narwhals as nw
 
-from kbeval.data.engines.engine import Engine, Frame
+from kbeval.data.engines.engine import Engine, Frame, distinct
 from kbeval.data.field import Field, FieldType
+from kbeval.data.joining import size_of
 from kbeval.data.loading import KEEP, Loaded
 from kbeval.data.options import Reading
+from kbeval.data.positions import FEW_SLOTS, LAST_POSITION, UNPLACED, why_a_score
 from kbeval.data.words import check_words
 from kbeval.model.errors import KbevalError, Problem, error
 from kbeval.model.quoting import spell
@@ -17,7 +19,7 @@ from kbeval.model.roles import Input, Kind
 from kbeval.model.text import count
 
 FILTERED = "not matched by the filter"
-LAST_POSITION = 100_000  # no list is that long, so a larger number is an id or a score
+_BIND_THE_SLOT = "Bind the slot in which each row was shown: a whole number, lowest on top."
 
 
 class Valid(NamedTuple):
@@ -43,6 +45,12 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
     outcomes = [field for field, given in inputs.items() if given.kind is Kind.OUTCOME]
     problems = [_unexplained(loaded, f, gaps[f] or 0) for f in outcomes if gaps[f] and not policy]
     problems += [_misfit(loaded, f, inputs[f], odd[f]) for f in odd if f not in outcomes]
+    positions = [f for f, given in inputs.items() if given.kind is Kind.POSITION and f not in odd]
+    for field in positions:
+        is_long = (found[f"last_{field.name}"] or 0) >= FEW_SLOTS
+        if is_long and (why := why_a_score(engine, loaded.frame, field)):
+            message = f"`{field.label}` {why}, so it looks like a score, not a position"
+            problems.append(Problem("not-a-position", message, loaded.spans[field], _BIND_THE_SLOT))
     if problems:
         raise KbevalError(*dict.fromkeys(problems))
     notes = check_words(engine, loaded.frame, loaded.words)
@@ -52,6 +60,15 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
             raise error("no-match", f"no row of the log has a match in {table.title}", hint=hint)
         if found[marker]:
             notes.append(f"No match in {table.title} for {count(found[marker], 'row')}.")
+        if (unused := _unused(engine, loaded, marker)) > 1:  # a lone row moves no result
+            notes.append(
+                f"No row of the log matches {count(unused, 'row')} of {table.title}, so they are"
+                " not counted. If they should be, give that file as the log, and join this one."
+            )
+    unplaced = {f: n for f in positions if (n := found[f"unplaced_{f.name}"])}
+    for field, n in unplaced.items():
+        gaps[field] = (gaps[field] or 0) + n
+        notes.append(f"`{field.label}` is {UNPLACED} in {count(n, 'row')}, taken as missing.")
     zeroed = [field for field in outcomes if gaps[field] and policy == "zero"]
     for field in zeroed:
         rest = count(gaps[field] or 0, "row")
@@ -59,6 +76,7 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
 
     final = {f: replace(f, type=_type(f, given.kind, f in odd)) for f, given in inputs.items()}
     values = {f.name: _cast(f, final[f].type, fill=f in zeroed) for f in inputs}
+    values |= {f.name: nw.when(f.col != UNPLACED).then(values[f.name]) for f in unplaced}
     frame = loaded.frame.filter(nw.col(KEEP) == 1) if reading.where else loaded.frame
     return Valid(
         frame.select(**values) if values else frame,
@@ -84,13 +102,23 @@ def _scan(
             asked[f"gaps_{value}"] = rows(f"{value} IS NULL")
         odd = None
         if kind is Kind.POSITION:
-            odd = f"{value} < 0 OR {value} > {LAST_POSITION}"
+            asked[f"last_{value}"] = f"max({value})"
+            asked[f"unplaced_{value}"] = rows(f"{value} = {UNPLACED}")
+            odd = f"{value} < {UNPLACED} OR {value} > {LAST_POSITION}"
             odd += f" OR {value} <> floor({value})" if field.type == "float" else ""
         elif kind in (Kind.OUTCOME, Kind.FLAG) and field.type != "flag":
             odd = f"{value} <> 0 AND {value} <> 1"
         if odd:
             asked[f"odd_{value}"] = f"max(CASE WHEN {kept} AND ({odd}) THEN {value} END)"
     return engine.row(engine.select(loaded.frame, asked))
+
+
+def _unused(engine: Engine, loaded: Loaded, marker: str) -> int:
+    """How many rows of a joined table match no row of the log, whatever the filter."""
+    size = size_of(marker)
+    matches = distinct(loaded.frame.select(marker, size).drop_nulls())
+    unused = f"coalesce(max({size}) - count(*), 0)"
+    return int(engine.row(engine.select(matches, {"unused": unused}))["unused"])
 
 
 def _unexplained(loaded: Loaded, outcome: Field, gaps: int) -> Problem:
@@ -108,9 +136,8 @@ def _misfit(loaded: Loaded, field: Field, given: Input, odd: float) -> Problem:
     if origin := loaded.schema.origins.get(field.label):
         holds += f" ({origin.table.locate(origin.column, f'{odd:.15g}')})"
     if given.kind is Kind.POSITION:
-        hint = "Bind the slot in which each row was shown: a whole number, lowest on top."
         message = f"{holds}, so it looks like a score or an id, not a position"
-        return Problem("not-a-position", message, span, hint)
+        return Problem("not-a-position", message, span, _BIND_THE_SLOT)
     hint = f"Say what counts as yes, as in: column {role} = ({spell(field.label)} = {odd:.12g})"
     return Problem("wrong-type", f"{holds}, but `{role}` is yes or no", span, hint)
 
