@@ -8,6 +8,7 @@ from kbeval.drafting.plan import Plan, Remark
 from kbeval.drafting.result import Guess
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
+from kbeval.model.text import join
 from kbeval.stats.leaks import reveals_outcome
 
 _FEW_LEVELS = 100
@@ -36,7 +37,22 @@ def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
         if found[role]:
             reason = f"About {what}. {by_list[role] if list_id else guessed}"
             plan.guesses[role] = Guess(role, tuple(found[role]), reason)
+    if not item:
+        _ask_about_the_past(plan, [c for c in plan.columns if c.name in found["product"]])
     plan.require("product", "an attribute of what was shown (--join adds a catalogue's columns)")
+
+
+def _ask_about_the_past(plan: Plan, columns: list[Profile]) -> None:
+    """`judge` may stop at these, since with no item it can't allow for their past positions."""
+    past = [
+        c.name for c in columns if c.words & words.PAST_ENGAGEMENT and not c.words & words.FORECAST
+    ]
+    if past:
+        question = (
+            f"Does {join(map(spell, past), 'or')} count past engagement, which carries past"
+            " positions? If so, bind `item` or take it out of `product`. If not, say so."
+        )
+        plan.questions.append(Remark(question, f"# set known_before = {quote(','.join(past))}"))
 
 
 def _why_not(column: Profile, outcomes: list[Outcome]) -> str | None:
@@ -46,11 +62,14 @@ def _why_not(column: Profile, outcomes: list[Outcome]) -> str | None:
         return "the name of the file"
     if meaning_of(column.words) and not column.named_as_id:
         return "named like an outcome, so it may be known only afterwards"
+    if words.LOOKING.search(column.name):
+        return "records how the shopper responded, so it was not known beforehand"
     if any(reveals_outcome(column.values, outcome.values) for outcome in outcomes):
         return "gives an outcome away, by its value or by being missing"
     if column.field.type == "time":
         return "a time"
-    if column.words & words.PROPENSITY or words.POSITION.clear & column.words:
+    is_page = column.is_whole and "page" in column.words and words.PAGE.fit(column.words) == 2
+    if is_page or column.words & words.PROPENSITY or words.POSITION.clear & column.words:
         return "describes the slot, not what is in it"
     return None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,6 +129,23 @@ def paired(first: NDArray[np.integer], second: NDArray[np.integer]) -> Codes:
     """One code for each pair of codes that occurs."""
     pairs = (first.astype(np.int64) + 1) * (int(second.max(initial=0)) + 2) + second + 1
     return np.unique(pairs, return_inverse=True)[1]
+
+
+def is_fixed_within(column: Profile, group: Profile) -> bool:
+    """Whether no two rows of one group differ in the column."""
+    known = (group.codes >= 0) & (column.codes >= 0)
+    groups = group.codes[known]
+    return count_of(paired(groups, column.codes[known])) == len(np.unique(groups))
+
+
+def cells_of(*columns: Profile | None) -> Codes:
+    """One code for each combination of values, over the columns that are there."""
+    first, *others = (column.codes for column in columns if column)
+    return reduce(paired, others, paired(first, first))
+
+
+def count_of(codes: Codes) -> int:
+    return int(codes.max(initial=-1)) + 1
 
 
 def varies_within(column: Profile, group: Profile) -> bool:

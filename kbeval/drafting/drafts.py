@@ -4,11 +4,12 @@ from typing import Any
 
 from kbeval.data.opening import open_log
 from kbeval.data.options import Reading
+from kbeval.drafting.arms import clear_arms, possible_arms
 from kbeval.drafting.clicks import plan_clickstream
 from kbeval.drafting.columns import EVERYTHING, survey
 from kbeval.drafting.common import ask_for_time_format
 from kbeval.drafting.experiments import plan_ctr_revenue, plan_experiment
-from kbeval.drafting.lists import find_order
+from kbeval.drafting.lists import find_order, find_split_list
 from kbeval.drafting.plan import Plan
 from kbeval.drafting.ranking import plan_ranking
 from kbeval.drafting.result import Draft
@@ -22,6 +23,8 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
         reading.progress("Looking at the columns")
         plan = Plan(survey(log))
         position, list_id = find_order(plan.columns)
+        if position and not list_id:
+            list_id = find_split_list(plan, position)
         if position:
             plan.bind("position", [position], "The place in the list, lowest on top.")
         if list_id:
@@ -29,7 +32,10 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
             if list_id.sample.rows < log.intake.rows_used:
                 plan.columns = survey(log, by=list_id)
         if position or not (
-            plan_experiment(plan) or plan_ctr_revenue(plan) or plan_clickstream(plan)
+            plan_experiment(plan, clear_arms(plan.free))
+            or plan_ctr_revenue(plan)
+            or plan_clickstream(plan)
+            or plan_experiment(plan, possible_arms(plan.free))
         ):
             plan_ranking(plan)
         if not reading.time_format:
@@ -39,7 +45,7 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
                 plan.left_out[column.name] = f"`{plan.rule_base}` has no role for it"
         intake = log.intake
     return Draft(
-        text=write(plan, intake),
+        text=write(plan, intake, reading.where.text if reading.where else None),
         rule_base=plan.rule_base,
         guesses=tuple(plan.guesses.values()),
         left_out=plan.left_out,

@@ -1,20 +1,33 @@
 """The drafts for an experiment, and for clicks and revenue over time."""
 
+import numpy as np
+
+from kbeval.drafting.arms import name_arms
 from kbeval.drafting.columns import Profile, named
-from kbeval.drafting.common import bind_time, times, users
-from kbeval.drafting.outcomes import MOST_LABELS, choose_outcome
+from kbeval.drafting.common import bind_time, times
+from kbeval.drafting.mixtures import hold_mixtures
+from kbeval.drafting.outcomes import MOST_LABELS, Outcome, as_outcome, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.drafting.totals import bind_denominator, note_running_totals, set_aside_traffic
+from kbeval.drafting.units import bind_unit, describe_units, hold_blocks_of_time
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
 
 # What a change is for, most important last.
-_GOALS = (words.DURATION, words.RESPONSE, words.CLICK, words.LOSS, words.PURCHASE, words.MONEY)
-_PLAIN_CONTROLS = ({"control"}, {"holdout"})
+_GOALS = (
+    words.FAULT,
+    words.DURATION,
+    words.RESPONSE,
+    words.CLICK,
+    words.LOSS,
+    words.PURCHASE,
+    words.MONEY,
+)
+_FEW_TOTALS = 10  # an amount's error comes from its rows' scatter, and fewer rows don't show it
 
 
-def plan_experiment(plan: Plan) -> bool:
+def plan_experiment(plan: Plan, arms: list[Profile]) -> bool:
     """False, with the plan untouched, unless the log has arms or a before and an after."""
-    arms = _arms(plan.free)
     afters = _afters(plan.free)
     if not arms and not afters:
         return False
@@ -22,26 +35,58 @@ def plan_experiment(plan: Plan) -> bool:
     plan.bind("arm", arms, "The group that each row was in.")
     for column, expression in afters:
         plan.bind("after", [column], "Marks the rows from after the change.", expression)
-    bare_ids = [column for column in plan.free if column.words == {"id"} and column.can_label]
-    plan.bind("unit", users(plan.free) + bare_ids, "Who was assigned. Their rows are added up.")
-    outcomes = choose_outcome(
-        plan, lambda outcome: (outcome.share > 0, _GOALS.index(outcome.meaning))
-    )
+    bind_unit(plan)
     bind_time(plan)
+    traffic = set_aside_traffic(plan)
+    goal = _choose_goal(plan, traffic)
+    if goal:
+        bind_denominator(plan, goal)
+        _say_which_way(plan, goal)
     earlier = [c for c in plan.free if c.words & words.BASELINE and c.is_numeric and c.distinct > 1]
-    if outcomes:
-        goal = outcomes[0]
-        earlier.sort(key=lambda column: not column.words & goal.column.words)
-        if goal.meaning is words.LOSS:
-            plan.remarks.append(Remark("Less of this outcome is better.", "set better = lower"))
-        if goal.column.is_whole and "unit" not in plan.guesses:
-            tries = [c for c in _counts(plan.free) if (c.values >= goal.values).all()]
-            plan.bind("trials", tries, "How many impressions a row stands for.")
+    earlier.sort(key=lambda column: not (goal and column.words & goal.column.words))
     plan.bind("baseline", earlier, "Known before the change. It narrows the interval.")
-    if arm := plan.column("arm"):
-        _name_control(plan, arm)
+    name_arms(plan)
+    hold_mixtures(plan, goal)
+    if goal:
+        note_running_totals(plan, goal)
+        describe_units(plan, goal)
+        hold_blocks_of_time(plan)
     _ask_for_design(plan)
     return True
+
+
+def _choose_goal(plan: Plan, traffic: list[Profile]) -> Outcome | None:
+    # Where each row stands for many, a label such as "click" names a metric, not what one did.
+    are_totals = any(column.bounds[0] > MOST_LABELS for column in traffic)
+    columns = [c for c in plan.free if c not in traffic and not (are_totals and c.is_text)]
+    found = [as_outcome(column) or _as_fault(column) for column in columns]
+
+    def merit(outcome: Outcome) -> tuple[float, ...]:
+        is_thin = len(outcome.values) < _FEW_TOTALS and outcome.meaning is words.MONEY
+        return outcome.share > 0, not is_thin, _GOALS.index(outcome.meaning)
+
+    return next(iter(choose_outcome(plan, merit, [o for o in found if o])), None)
+
+
+def _as_fault(column: Profile) -> Outcome | None:
+    if not column.is_numeric or column.named_as_id or words.TIME.fit(column.words) == 2:
+        return None
+    if not words.FAULT.fit(column.words) or column.words & words.NEGATIONS:
+        return None
+    return Outcome(column, words.FAULT, np.nan_to_num(column.values))
+
+
+def _say_which_way(plan: Plan, goal: Outcome) -> None:
+    """The wrong way turns good into bad, so an unclear one is asked for."""
+    name = goal.column.words
+    if goal.meaning in (words.LOSS, words.FAULT) or name & words.FAULT.clear:
+        plan.remarks.append(Remark("Less of this outcome is better.", "set better = lower"))
+    elif name & words.TWO_EDGED or ("to" in name and name & words.DELAYS):
+        question = (
+            f"Is more of {spell(goal.column.name)} better? Bind it, and if less is better, add"
+            " `set better = lower`."
+        )
+        plan.hold("outcome", "is more better, or less?", question)
 
 
 def plan_ctr_revenue(plan: Plan) -> bool:
@@ -73,35 +118,6 @@ def _afters(columns: list[Profile]) -> list[tuple[Profile, str]]:
         if {label.lower() for label in labels} in ({"before", "after"}, {"pre", "post"}):
             found.append((column, f"({spell(column.name)} = {quote(min(labels, key=str.lower))})"))
     return found
-
-
-def _arms(columns: list[Profile]) -> list[Profile]:
-    """A name such as `segment` counts only where one of its values is called a control."""
-    few = [column for column in columns if column.can_label and column.distinct <= MOST_LABELS]
-    return named(few, words.ARM) + [
-        column
-        for column in few
-        if any(words.words_of(level) - {"group"} in _PLAIN_CONTROLS for level in column.levels)
-        or (column.words & words.MAYBE_ARM and column.is_text and _controls(column))
-    ]
-
-
-def _controls(arm: Profile) -> list[str]:
-    if arm.is_flag:
-        return ["1" if arm.words & words.CONTROL else "0"]
-    return [level for level in arm.levels if words.words_of(level) & words.CONTROL]
-
-
-def _name_control(plan: Plan, arm: Profile) -> None:
-    """A wrong control turns good into bad, so an unclear one is asked for."""
-    arms = f"The arms are {', '.join(map(quote, arm.levels))}."
-    match _controls(arm):
-        case [control]:
-            comment = f"{arms} The others are compared with this one."
-            plan.remarks.append(Remark(comment, f"set control = {quote(control)}"))
-        case _:
-            offer = f"# set control = {quote(arm.levels[0])}"
-            plan.questions.append(Remark(f"{arms} Which is the control?", offer))
 
 
 def _ask_for_design(plan: Plan) -> None:

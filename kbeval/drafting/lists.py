@@ -3,21 +3,26 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from kbeval.data.positions import FEW_SLOTS, UNPLACED
 from kbeval.drafting.columns import Joint, Profile, named, paired
 from kbeval.drafting.common import times, users
+from kbeval.drafting.outcomes import MOST_LABELS, as_outcome
+from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
+from kbeval.model.quoting import spell
 
 _MOST_TRIED = 12  # of each kind of unnamed candidate
 _LONGEST_LIST = 10_000
+_MOST_PAGES = 100
 
 
 def find_order(columns: list[Profile]) -> tuple[Profile | None, Profile | None]:
     """The position and the list. The content confirms a name, and stands in for one of the two."""
-    whole = [c for c in columns if c.is_whole and c.distinct > 1 and c.bounds[0] >= 0]
-    counting = [c for c in whole if c.bounds[0] <= 1 and c.bounds[1] <= _LONGEST_LIST]
+    whole = [c for c in columns if c.is_whole and c.distinct > 1 and c.bounds[0] >= UNPLACED]
+    counting = [c for c in whole if 0 <= c.bounds[0] <= 1 and c.bounds[1] <= _LONGEST_LIST]
     positions = [c for c in named(whole, words.POSITION) if _is_position_name(c)]
     labels = [c for c in columns if c.can_label and c not in positions]
-    lists = [c for c in named(labels, words.LIST) if c.named_as_id or words.LIST.fit(c.words) == 2]
+    lists = _named_lists(labels)
     if not positions and not lists:
         return None, None
     rows = _distinct_rows(columns)
@@ -41,6 +46,63 @@ def find_order(columns: list[Profile]) -> tuple[Profile | None, Profile | None]:
     return next(iter(positions), None), None
 
 
+def find_split_list(plan: Plan, position: Profile) -> Profile | None:
+    """A list whose positions repeat, once for each page or for each kind of event."""
+    others = [c for c in plan.columns if c.can_label and c is not position]
+    events = [c for c in others if c.is_text and c.distinct <= MOST_LABELS and as_outcome(c)]
+    pages = sorted(filter(_counts_pages, others), key=lambda c: -words.PAGE.fit(c.words))
+    rows = _distinct_rows(plan.columns)
+    for list_id in _named_lists(others):
+        for part in (*events, *pages[:_MOST_TRIED]):
+            joint = Joint(list_id.field, list_id.sample, part)
+            if part is list_id or _repeat_rate(joint, position, rows, named=True) > 0.01:
+                continue
+            if part in events:
+                comment = f"A slot has a row for each {spell(part.name)}, and each row counts."
+                plan.remarks.append(Remark(f"{comment} That understates high rates a little."))
+                return list_id
+            # Those who turn the page are not like those who don't, so pages are not joined up.
+            comment = f"Positions start again with each {spell(part.name)}, so a page is a list."
+            plan.remarks.append(Remark(f"{comment} The order across pages is not judged."))
+            plan.left_out[part.name] = "part of the list's id"
+            return joint
+    return None
+
+
+def doubt_position(plan: Plan) -> None:
+    """Nearly every list starts at the top, unless the column is a score or the log a sample."""
+    position, list_id = plan.column("position"), plan.column("list")
+    if not position or not list_id or position.distinct < FEW_SLOTS:
+        return
+    placed = (position.values >= 0) & (list_id.codes >= 0)
+    lists, values = list_id.codes[placed], position.values[placed]
+    if not len(lists):
+        return
+    tops = np.full(list_id.distinct, np.inf)
+    np.minimum.at(tops, lists, values)
+    # Slots that were filtered out leave gaps, but seldom more than the longest list has rows.
+    is_deep = np.median(tops) > values.min() + 1 and np.ptp(values) > 2 * np.bincount(lists).max()
+    if is_deep:
+        question = (
+            f"{spell(position.name)} runs from {values.min():,.0f} to {values.max():,.0f}, and few"
+            " lists start at its top. Is it a score? If so, bind the slot that each row was shown"
+            " in. If it is the slot, say so."
+        )
+        plan.hold("position", "a score or a position?", question)
+
+
+def _named_lists(labels: list[Profile]) -> list[Profile]:
+    return [c for c in named(labels, words.LIST) if c.named_as_id or words.LIST.fit(c.words) == 2]
+
+
+def _counts_pages(column: Profile) -> bool:
+    """Every list has a first page, and fewer have each later one."""
+    if not column.is_whole or column.bounds[0] not in (0, 1) or as_outcome(column):
+        return False
+    sizes = np.bincount(column.codes + 1)[1:]
+    return column.distinct <= _MOST_PAGES and bool(sizes[0] == sizes.max())
+
+
 def _is_position_name(column: Profile) -> bool:
     """`click_position` is not one, and `order` is about purchases unless it counts like one."""
     if column.words & words.POSITION_WORDS == {"order"}:
@@ -61,7 +123,7 @@ def _distinct_rows(columns: list[Profile]) -> NDArray[np.intp]:
 
 def _repeat_rate(group: Profile, position: Profile, rows: NDArray[np.intp], named: bool) -> float:
     """Of the rows that share their group with an earlier one, how many share its position too."""
-    rows = rows[(group.codes[rows] >= 0) & (position.codes[rows] >= 0)]
+    rows = rows[(group.codes[rows] >= 0) & (position.values[rows] >= 0)]
     groups = group.codes[rows]
     shared = len(rows) - len(np.unique(groups))
     # Any column with many values has no repeats by luck, unless chance would have made several.

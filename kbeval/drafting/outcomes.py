@@ -33,15 +33,23 @@ class Outcome(NamedTuple):
 
 def meaning_of(name: frozenset[str]) -> words.Meaning | None:
     """The kind of outcome that a name tells of. `gross_bookings` is money."""
+    if words.LOSS.fit(name):  # `cancelled_booking` is no purchase
+        # `not_churned` is a gain, and `no_of_refunds` is not.
+        return words.RESPONSE if name & words.NEGATIONS and "of" not in name else words.LOSS
     best = max((words.MONEY, *words.OUTCOMES), key=lambda meaning: meaning.fit(name))
     if not best.fit(name):
         return None
-    return words.LOSS if name & words.NEGATIONS else best
+    return words.LOSS if name & words.NEGATIONS and "of" not in name else best
 
 
-def choose_outcome(plan: Plan, preference: Callable[[Outcome], tuple[float, ...]]) -> list[Outcome]:
+def choose_outcome(
+    plan: Plan,
+    preference: Callable[[Outcome], tuple[float, ...]],
+    among: list[Outcome] | None = None,
+) -> list[Outcome]:
     """Binds the one that is preferred most, and returns them all."""
-    outcomes = sorted(filter(None, map(as_outcome, plan.free)), key=preference, reverse=True)
+    found = filter(None, map(as_outcome, plan.free)) if among is None else among
+    outcomes = sorted(found, key=preference, reverse=True)
     if not outcomes:
         flags = ", ".join([spell(column.name) for column in plan.free if column.is_flag][:12])
         plan.require("outcome", "the outcome" + (f" (yes or no: {flags})" if flags else ""))
@@ -62,7 +70,13 @@ def choose_outcome(plan: Plan, preference: Callable[[Outcome], tuple[float, ...]
 
 def _missing_outcome(plan: Plan, outcome: Outcome) -> None:
     name = spell(outcome.column.name)
-    if outcome.values[outcome.column.codes >= 0].all():
+    lacking = outcome.column.codes < 0
+    blank = [c for c in plan.columns if np.array_equal(c.codes < 0, lacking)]
+    blank.remove(outcome.column)
+    if any(words.IMPRESSIONS.fit(c.words) or words.PEOPLE.fit(c.words) for c in blank):
+        comment = f"Where {name} is missing, so is the traffic: nothing was recorded."
+        plan.remarks.append(Remark(comment, "set missing_outcome = drop"))
+    elif outcome.values[~lacking].all():
         comment = f"{name} is filled in only where something happened."
         plan.remarks.append(Remark(comment, "set missing_outcome = zero"))
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from kbeval.drafting.columns import Joint, Profile
 from kbeval.drafting.result import Guess
+from kbeval.model.quoting import spell
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Plan:
     left_out: dict[str, str] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
     questions: list[Remark] = field(default_factory=list)
+    held: dict[str, str] = field(default_factory=dict)  # role -> what to do before it is bound
 
     @property
     def free(self) -> list[Profile]:
@@ -47,6 +49,15 @@ class Plan:
         """Gives the role to the first candidate, unless it is filled."""
         if role not in self.guesses and (best := next(iter(candidates), None)):
             self.guesses[role] = Guess(role, best.names, reason, expression)
+
+    def hold(self, role: str, to_do: str, question: str) -> None:
+        """Asks, and makes `judge` stop until it is answered, since going on could be wrong."""
+        if not (guess := self.guesses.get(role)):
+            self.questions.append(Remark(question))
+            return
+        source = guess.expression or ", ".join(map(spell, guess.columns))
+        self.held.setdefault(role, to_do)
+        self.questions.append(Remark(question, f"# column {role} = {source}"))
 
     def require(self, role: str, what: str) -> None:
         if role not in self.guesses:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from kbeval.drafting.attributes import sort_attributes
 from kbeval.drafting.columns import Profile, named, varies_within
 from kbeval.drafting.common import bind_time, users
+from kbeval.drafting.lists import doubt_position
 from kbeval.drafting.outcomes import MOST_LABELS, Outcome, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
@@ -20,6 +21,7 @@ def plan_ranking(plan: Plan) -> None:
     """`position` and `list` are bound already, where they were found."""
     plan.purpose = "Are the most appealing items shown at the top?"
     plan.require("position", "the place in the list, lowest on top")
+    doubt_position(plan)
     list_id = plan.column("list")
     plan.bind("item", _items(plan.free, list_id), "What was shown.")
     groups = [group for group in (list_id, plan.column("item")) if group and group.recurs]

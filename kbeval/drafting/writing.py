@@ -11,19 +11,26 @@ from kbeval.model.text import count, printable
 _WIDTH = 96
 
 
-def write(plan: Plan, intake: Intake) -> str:
-    return "\n\n".join("\n".join(lines) for lines in _paragraphs(plan, intake)) + "\n"
+def write(plan: Plan, intake: Intake, where: str | None) -> str:
+    return "\n\n".join("\n".join(lines) for lines in _paragraphs(plan, intake, where)) + "\n"
 
 
-def _paragraphs(plan: Plan, intake: Intake) -> Iterator[list[str]]:
+def _paragraphs(plan: Plan, intake: Intake, where: str | None) -> Iterator[list[str]]:
     first, *others = intake.sources
     source = first + (f" and {count(len(others), 'other file')}" if others else "")
     yield _comment(
         f"Drafted by kbeval from {count(intake.rows_used, 'row')} of {source}. "
         "Each line is a guess from the columns' names and values: check it before you judge."
     )
+    if where:
+        yield _comment(f"It holds only for the rows where {where}, so give `judge` that --where.")
     yield [*_comment(plan.purpose), f"include {quote(plan.rule_base)}"]
     for guess in plan.guesses.values():
+        if to_do := plan.held.get(guess.role):
+            stop = "`judge` stops at this line until the TO DO below is settled."
+            line = f"column {guess.role} = {spell(f'TO DO: {to_do}')}"
+            yield [*_comment(f"{guess.reason} {stop}"), line]
+            continue
         sources = [guess.expression] if guess.expression else map(spell, guess.columns)
         yield [*_comment(guess.reason), *_listed(f"column {guess.role} =", sources, "   ")]
     yield from map(_remark, plan.remarks)

@@ -45,29 +45,50 @@ _BEFOREHAND = _set(
 PURCHASE = Meaning(
     _set(
         "purchase purchases purchased bought buy booking bookings booked conversion conversions "
-        "converted convert ordered subscribed signup"
+        "converted convert ordered subscribed signup signups enrolled enrollments installs"
     ),
-    _set("order orders sale sold"),
+    _set("order orders sale sold transactions payments"),
 )
 CLICK = Meaning(_set("click clicks clicked tapped"), _set("tap taps"))
 MONEY = Meaning(
     _set("revenue gross gmv spend spent paid profit"), _set("sales amount value basket")
 )
 LOSS = Meaning(
-    _set("skip skipped dismissed churn churned cancelled canceled unsubscribed bounced refunded")
+    _set(
+        "skip skips skipped dismissed dismissals churn churned cancel cancels cancelled canceled "
+        "cancellations unsubscribe unsubscribes unsubscribed unsubs bounce bounces bounced refund "
+        "refunds refunded abandon abandons abandoned abandonment uninstall uninstalls uninstalled "
+        "complaint complaints complained chargeback chargebacks dropoff"
+    ),
+    _set("cancellation"),
 )
+# Outcomes of an experiment only, where less is better. In a list they describe the request.
+FAULT = Meaning(
+    _set(
+        "error errors crash crashes crashed failed failure failures timeout timeouts latency fraud "
+        "spam defects tickets"
+    ),
+    _set("load wait time delay seconds"),
+)
+# An outcome with one of these in its name may be a gain or a harm.
+TWO_EDGED = _set("return returns returned until remove removed removals lost late declined")
+DELAYS = _set("time days hours minutes seconds steps")  # as in `days_to_purchase`
 RESPONSE = Meaning(
     _set("outcome reward dwell cart watched played liked engaged retained retention applied"),
-    _set("label target y action event response visit visits visited like play watch relevance"),
+    _set(
+        "label target y action event response visit visits visited like play watch relevance "
+        "opens opened success successes"
+    ),
 )
 DURATION = Meaning(_set("watch play listen"))
-OUTCOMES = (PURCHASE, CLICK, MONEY, LOSS, RESPONSE, DURATION)
+OUTCOMES = (LOSS, PURCHASE, CLICK, MONEY, RESPONSE, DURATION)
 
 POSITION = Meaning(
     _set("position pos slot"),
     _set("rank ranking display displayed shown order result list item serp rec"),
 )
 POSITION_WORDS = _set("position pos slot rank ranking order")
+PAGE = Meaning(frozenset(), _set("page pg result results serp"))
 LIST = Meaning(
     _set("srch search query qid request req slate list serp impression pageview session")
 )
@@ -94,10 +115,28 @@ ARM = Meaning(
     _set("arm variant treatment treated"), _set("test ab experiment exp holdout control group")
 )
 MAYBE_ARM = _set("group segment bucket cohort version condition cell")
+# These name the arms only in a log that fits no other rule base.
+OFFER = Meaning(frozenset(), MAYBE_ARM | _set("promotion promo campaign creative"))
+ARM_FILLER = _set("group campaign arm variant cell")
+NO_ARM = re.compile(
+    r"\W*(none|null|nil|nan|n/?a|undefined|unknown|unassigned|excluded|not.?(set|assigned|enrolled)"
+    r"|false)?\W*"
+)
+TEST = Meaning(frozenset(), _set("experiment exp test ab flag feature study"))
+METRIC = Meaning(frozenset(), _set("metric kpi measure goal"))
+PLACE = _set("store shop location region market city geo state county country branch cluster block")
 CONTROL = _set("control ctrl holdout baseline no none off untreated original")
-AFTER = Meaning(frozenset(), _set("after post period launch"))
+AFTER = Meaning(frozenset(), _set("after post period launch launched live"))
 BASELINE = _set("baseline history pre prior before previous")
 IMPRESSIONS = Meaning(_set("impressions imps"), _set("views trials sends"))
+PEOPLE = Meaning(
+    _set("visitors users customers people recipients participants subscribers uniques"),
+    _set("n sample size sent delivered assigned exposed unique accounts members units"),
+)
+VISITS = Meaning(_set("sessions pageviews searches requests"), _set("visits page views exposures"))
+COUNTING = _set("n num count total")
+COST = _set("spend spent cost budget")
+RUNNING = _set("cum cumul cumulative running ytd mtd")
 NEGATIONS = _set("no not non never without")
 
 CONTROL_ARM = re.compile(r"(control|ctrl|hold.?out|hold.?back|baseline|before|pre)(.?group)?")

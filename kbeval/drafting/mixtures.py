@@ -1,0 +1,103 @@
+"""Finds several tests or metrics in one file. Pooled, they can show what none of them does."""
+
+import shlex
+
+import numpy as np
+
+from kbeval.drafting.columns import Profile, cells_of, count_of
+from kbeval.drafting.outcomes import Outcome, as_outcome, meaning_of
+from kbeval.drafting.plan import Plan
+from kbeval.model import vocabulary as words
+from kbeval.model.quoting import quote, spell
+from kbeval.model.text import join
+
+_MOST_PARTS = 200
+_SHOWN = 6  # as many as a question can list
+_SURE = 5  # standard errors, which chance gives once in a million times
+_OTHER_SPLIT = 0.1  # a smaller gap between two shares is more likely a leak than a plan
+_OTHER_SCALE = 2  # times; the days or segments of one metric seldom differ by more
+
+
+def hold_mixtures(plan: Plan, goal: Outcome | None) -> None:
+    # A column of events' names may have been set aside as another outcome.
+    for column in [*plan.free, *(c for c in plan.columns if c.name in plan.left_out and c.is_text)]:
+        if not column.can_label or column.distinct > _MOST_PARTS:
+            continue
+        if why := _why_tests(plan, column):
+            _hold(plan, column, "tests", why)
+        elif why := _why_metrics(plan, column, goal):
+            _hold(plan, column, "metrics", why)
+
+
+def _hold(plan: Plan, column: Profile, what: str, why: str) -> None:
+    name = spell(column.name)
+    levels = [quote(level) if column.is_text else level for level in column.levels]
+    listed = join(levels) if len(levels) <= _SHOWN else f"{levels[0]} and others"
+    question = (
+        f"{name} {why}. Are {listed} different {what}? If so, take one at a time: draft and judge"
+        f" with --where {shlex.quote(f'{name} = {levels[0]}')}. If not, bind the outcome."
+    )
+    plan.hold("outcome", f"several {what}? Choose one with --where", question)
+    plan.left_out[column.name] = f"it may tell several {what} apart"
+
+
+def _why_tests(plan: Plan, column: Profile) -> str | None:
+    if not (arm := plan.column("arm")) or arm.distinct < 2:
+        return None
+    table = np.zeros((column.distinct + 1, arm.distinct + 1))
+    np.add.at(table, (column.codes + 1, arm.codes + 1), 1)
+    table = table[1:, 1:]
+    # What lies in one arm is a part of that arm, such as its landing page, and no test.
+    table = table[np.sort(table, axis=1)[:, -2] > 0.02 * table.sum(axis=1)]
+    if len(table) < 2:
+        return None
+    if words.TEST.fit(column.words) and not column.is_flag:
+        return "is named like a test, and each has arms of its own"
+    if not (column.is_text or column.named_as_id) or as_outcome(column) or "after" in plan.guesses:
+        return None
+    unit = plan.column("unit")
+    if unit and _splits_units_anew(unit, arm, column):
+        return "puts one unit in different arms"
+    # Rows of one unit are not independent, so only units count towards being sure.
+    weight = unit.distinct / column.sample.rows if unit else 1
+    sizes, pooled = table.sum(axis=1, keepdims=True), table.sum(axis=0) / table.sum()
+    rest = (table.sum(axis=0) - table) / (table.sum() - sizes)
+    error = np.sqrt(pooled * (1 - pooled) * (1 / sizes + 1 / (table.sum() - sizes)) / weight)
+    gaps = np.abs(table / sizes - rest)
+    if ((gaps > _OTHER_SPLIT) & (gaps > _SURE * error)).any():
+        return "divides the rows into parts whose arms have different shares"
+    return None
+
+
+def _splits_units_anew(unit: Profile, arm: Profile, column: Profile) -> bool:
+    """Many units are in several arms, and none is within one value of the column."""
+    in_several = count_of(cells_of(unit, arm)) - unit.distinct
+    within = count_of(cells_of(unit, column, arm)) - count_of(cells_of(unit, column))
+    return in_several > unit.distinct / 20 and not within
+
+
+def _why_metrics(plan: Plan, column: Profile, goal: Outcome | None) -> str | None:
+    if not column.is_text:
+        return None
+    if words.METRIC.fit(column.words):
+        return "is named like a list of metrics"
+    if not (group := plan.column("unit") or plan.column("arm")):
+        return None
+    keys = (group, plan.column("after"), plan.column("time"))
+    if size := plan.column("trials") or plan.column("per"):
+        others = [c for c in plan.free if c.is_text and c is not column]
+        cells = count_of(cells_of(*keys, *others))
+        if count_of(cells_of(*keys, *others, size)) == cells < column.sample.rows:
+            return f"repeats the same {spell(size.name)} for each of its values"
+    # A long table has a row for every unit and metric, and metrics differ in scale.
+    rows = count_of(cells_of(*keys, column))
+    if not rows == column.sample.rows == count_of(cells_of(*keys)) * column.distinct:
+        return None
+    if sum(bool(meaning_of(words.words_of(level))) for level in column.levels) > 1:
+        return "names outcomes, with a row for each"
+    if not goal:
+        return None
+    means = np.bincount(column.codes + 1, np.abs(goal.values))[1:]
+    if "unit" in plan.guesses and means.max() > _OTHER_SCALE * means.min():
+        return "gives each unit a row for each of its values, on different scales"
+    return None
