@@ -10,6 +10,7 @@ from kbeval.drafting.outcomes import MOST_LABELS, as_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
+from kbeval.stats.arrays import Floats
 
 _MOST_TRIED = 12  # of each kind of unnamed candidate
 _LONGEST_LIST = 10_000
@@ -72,23 +73,41 @@ def find_split_list(plan: Plan, position: Profile) -> Profile | None:
 def doubt_position(plan: Plan) -> None:
     """Nearly every list starts at the top, unless the column is a score or the log a sample."""
     position, list_id = plan.column("position"), plan.column("list")
-    if not position or not list_id or position.distinct < FEW_SLOTS:
+    # A score has ties, so its list's id is not confirmed and only the name is left to go by.
+    group = list_id or next(iter(_named_lists([c for c in plan.free if c.can_label])), None)
+    if not position or not group or not group.recurs:
         return
-    placed = (position.values >= 0) & (list_id.codes >= 0)
-    lists, values = list_id.codes[placed], position.values[placed]
+    placed = (position.values >= 0) & (group.codes >= 0)
+    lists, values = group.codes[placed], position.values[placed]
     if not len(lists):
         return
-    tops = np.full(list_id.distinct, np.inf)
-    np.minimum.at(tops, lists, values)
-    # Slots that were filtered out leave gaps, but seldom more than the longest list has rows.
-    is_deep = np.median(tops) > values.min() + 1 and np.ptp(values) > 2 * np.bincount(lists).max()
-    if is_deep:
+    if list_id:
+        is_odd = position.distinct >= FEW_SLOTS and _start_deep(lists, values)
+    else:  # a sample of rows leaves holes in every list
+        is_odd = position.sample.weight.max() == 1 and _lack_tops(lists, position.codes[placed])
+    if is_odd:
         question = (
-            f"{spell(position.name)} runs from {values.min():,.0f} to {values.max():,.0f}, and few"
-            " lists start at its top. Is it a score? If so, bind the slot that each row was shown"
-            " in. If it is the slot, say so."
+            f"{spell(position.name)} runs from {values.min():,.0f} to {values.max():,.0f}, and"
+            " does not count down each list from its top. Is it a score? If so, bind the slot that"
+            " each row was shown in. If it is the slot, bind it."
         )
         plan.hold("position", "a score or a position?", question)
+
+
+def _start_deep(lists: NDArray[np.int32], values: Floats) -> bool:
+    tops = np.full(lists.max() + 1, np.inf)
+    np.minimum.at(tops, lists, values)
+    # Slots that were filtered out leave gaps, but seldom more than the longest list has rows.
+    is_sparse = np.ptp(values) > 2 * np.bincount(lists).max()
+    return bool(is_sparse and np.median(tops) > values.min() + 1)
+
+
+def _lack_tops(groups: NDArray[np.int32], places: NDArray[np.int32]) -> bool:
+    """However many lists a session holds, no slot comes more often in it than the top one."""
+    pairs = paired(groups, places)
+    tops = np.bincount(groups, places == places.min())
+    crowded = np.bincount(groups, np.bincount(pairs)[pairs] > tops[groups]) > 0
+    return bool(crowded.mean() > 0.5)
 
 
 def _named_lists(labels: list[Profile]) -> list[Profile]:

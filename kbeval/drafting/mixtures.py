@@ -27,6 +27,20 @@ def hold_mixtures(plan: Plan, goal: Outcome | None) -> None:
             _hold(plan, column, "tests", why)
         elif why := _why_metrics(plan, column, goal):
             _hold(plan, column, "metrics", why)
+        elif column.is_text and (plan.column("trials") or plan.column("per")):
+            _hold_subtotals(plan, column)
+
+
+def _hold_subtotals(plan: Plan, column: Profile) -> None:
+    """A row for all segments, beside a row for each, counts everyone twice."""
+    for level in column.levels:
+        if words.words_of(level) & words.EVERYTHING:
+            where = shlex.quote(f"{spell(column.name)} != {quote(level)}")
+            question = (
+                f"Do the rows where {spell(column.name)} is {quote(level)} add up the others? If"
+                f" so, draft and judge with --where {where}. If not, bind the outcome."
+            )
+            plan.hold("outcome", "subtotals? Leave them out with --where", question)
 
 
 def _hold(plan: Plan, column: Profile, what: str, why: str) -> None:
@@ -45,7 +59,8 @@ def _why_tests(plan: Plan, column: Profile) -> str | None:
     if not (arm := plan.column("arm")) or arm.distinct < 2:
         return None
     table = np.zeros((column.distinct + 1, arm.distinct + 1))
-    np.add.at(table, (column.codes + 1, arm.codes + 1), 1)
+    size = plan.column("trials") or plan.column("per")
+    np.add.at(table, (column.codes + 1, arm.codes + 1), np.nan_to_num(size.values) if size else 1)
     table = table[1:, 1:]
     # What lies in one arm is a part of that arm, such as its landing page, and no test.
     table = table[np.sort(table, axis=1)[:, -2] > 0.02 * table.sum(axis=1)]
@@ -59,7 +74,7 @@ def _why_tests(plan: Plan, column: Profile) -> str | None:
     if unit and _splits_units_anew(unit, arm, column):
         return "puts one unit in different arms"
     # Rows of one unit are not independent, so only units count towards being sure.
-    weight = unit.distinct / column.sample.rows if unit else 1
+    weight = unit.distinct / table.sum() if unit else 1
     sizes, pooled = table.sum(axis=1, keepdims=True), table.sum(axis=0) / table.sum()
     rest = (table.sum(axis=0) - table) / (table.sum() - sizes)
     error = np.sqrt(pooled * (1 - pooled) * (1 / sizes + 1 / (table.sum() - sizes)) / weight)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kbeval.drafting.columns import Profile, cells_of, count_of, named
+from kbeval.drafting.common import users
 from kbeval.drafting.outcomes import MOST_LABELS, Outcome, as_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
@@ -11,6 +12,7 @@ from kbeval.stats.arrays import Codes
 
 # Figures that are not running totals rise so many times in a row about once in a thousand.
 _RISES = 6
+_IN_STEP = 0.5  # a correlation that few traits have with an outcome
 
 
 def set_aside_traffic(plan: Plan) -> list[Profile]:
@@ -29,17 +31,19 @@ def set_aside_traffic(plan: Plan) -> list[Profile]:
 
 def bind_denominator(plan: Plan, goal: Outcome) -> None:
     unit = plan.column("unit")
-    if goal.is_yes_no or (unit and not _people(plan.free)):
+    # A store has visitors to divide by. What a person has many of is a trait or a result.
+    if goal.is_yes_no or (unit and (users([unit]) or not _people(plan.free))):
         return
     is_count = goal.column.is_whole and goal.meaning not in (words.MONEY, words.DURATION)
-    people, events = _people(plan.free), _events(plan.free)
+    people = [column for column in _people(plan.free) if _is_size(plan, column, goal)]
+    events = _events(plan.free)
     if clicks := _bought_clicks(plan, goal):
         del plan.left_out[clicks.name]
         reason = "The ads bought each arm its own traffic, so this is the outcome for each click."
         plan.bind("per", [clicks], reason)
     size = clicks or next(iter(people + events + _unnamed(plan, goal, is_count)), None)
     if not size:
-        if not unit and _are_totals(plan):
+        if not unit and are_totals(plan):
             question = (
                 "Rows look like totals, with nothing that they are out of. Bind that as `trials`,"
                 " or add `set split`. If each arm had the same traffic, say so."
@@ -106,8 +110,11 @@ def _run_on(totals: list[Profile], series: Codes, time: Profile) -> bool:
     # A late correction may lower a long series once or twice.
     rises, falls = (steps > 0).sum(), (steps < 0).sum()
     # A purchase that ends a user's rows rises too, but is never carried on to another row.
-    carried = (totals[0].values[order][:-1][within] > 0).sum()
-    least = 1 if is_named else _RISES
+    earlier = np.array([column.values[order][:-1][within] for column in totals])
+    carried = (earlier[0] > 0).sum()
+    # Two days are too few to count rises in, but running totals then about double.
+    doubles = len(totals) > 1 and (steps > earlier / 2).all()
+    least = 1 if is_named or doubles else _RISES
     return bool(rises >= least and 2 * carried >= least and falls <= rises // 30)
 
 
@@ -115,9 +122,16 @@ def _people(columns: list[Profile]) -> list[Profile]:
     counts = _counts(columns)
     heads = [c for c in named(counts, words.USER) if c.words & words.COUNTING]
     found = [c for c in named(counts, words.PEOPLE) if not as_outcome(c)] + heads
-    # `size` or `n` is as often a trait, and then it is small.
-    found = [c for c in found if c.words & words.PEOPLE.clear or c.bounds[1] > MOST_LABELS]
     return sorted(found, key=lambda column: -np.nansum(column.values))  # not `new_users`
+
+
+def _is_size(plan: Plan, column: Profile, goal: Outcome) -> bool:
+    """`size` or `n` may be a trait of one person. Then the outcome does not grow with it."""
+    if column.words & words.PEOPLE.clear or are_totals(plan):
+        return True
+    sizes = np.nan_to_num(column.values)
+    varied = sizes.std() > 0 and goal.values.std() > 0
+    return bool(varied and np.corrcoef(sizes, goal.values)[0, 1] > _IN_STEP)
 
 
 def _events(columns: list[Profile]) -> list[Profile]:
@@ -133,7 +147,7 @@ def _counts(columns: list[Profile]) -> list[Profile]:
 
 def _unnamed(plan: Plan, goal: Outcome, is_count: bool) -> list[Profile]:
     """Under any name, a count that no row's outcome exceeds."""
-    if not is_count or not _are_totals(plan):
+    if not is_count or not are_totals(plan):
         return []
     counts = [c for c in _counts(plan.free) if not words.TIME.fit(c.words) and c.distinct > 1]
     counts = [c for c in counts if not c.words & words.BASELINE]
@@ -149,7 +163,7 @@ def _bought_clicks(plan: Plan, goal: Outcome) -> Profile | None:
     return clicks[0] if is_ads and clicks and goal.meaning is not words.CLICK else None
 
 
-def _are_totals(plan: Plan) -> bool:
+def are_totals(plan: Plan) -> bool:
     """One row for each arm, period and segment, and the arms share their periods."""
     if not (arm := plan.column("arm")):
         return False

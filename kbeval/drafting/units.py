@@ -6,6 +6,7 @@ from kbeval.drafting.columns import Profile, cells_of, count_of, is_fixed_within
 from kbeval.drafting.common import times, users
 from kbeval.drafting.outcomes import Outcome, as_outcome
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.drafting.totals import are_totals
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
 
@@ -36,7 +37,7 @@ def bind_unit(plan: Plan) -> None:
 def describe_units(plan: Plan, goal: Outcome) -> None:
     """Says where a unit's value is repeated on its rows, and asks where idle units have none."""
     unit, known = plan.column("unit"), goal.column.codes >= 0
-    if plan.column("trials") or plan.column("per"):
+    if plan.column("trials") or plan.column("per") or (not unit and are_totals(plan)):
         return
     has_idle = not goal.values[known].all() or not known.all()
     if unit and _is_repeated(goal, unit):

@@ -45,7 +45,8 @@ _BEFOREHAND = _set(
 PURCHASE = Meaning(
     _set(
         "purchase purchases purchased bought buy booking bookings booked conversion conversions "
-        "converted convert ordered subscribed signup signups enrolled enrollments installs"
+        "converted convert ordered subscribed signup signups enrolled enrollments installs "
+        "purchasers buyers converters"
     ),
     _set("order orders sale sold transactions payments"),
 )
@@ -112,7 +113,8 @@ PROPENSITY = _set("propensity pscore")
 SHOPPER = USER.alone | _set("srch search query session")
 
 ARM = Meaning(
-    _set("arm variant treatment treated"), _set("test ab experiment exp holdout control group")
+    _set("arm variant variation treatment treated"),
+    _set("treat test ab experiment exp holdout control group"),
 )
 MAYBE_ARM = _set("group segment bucket cohort version condition cell")
 # These name the arms only in a log that fits no other rule base.
@@ -134,6 +136,7 @@ PEOPLE = Meaning(
     _set("n sample size sent delivered assigned exposed unique accounts members units"),
 )
 VISITS = Meaning(_set("sessions pageviews searches requests"), _set("visits page views exposures"))
+EVERYTHING = _set("all total overall")
 COUNTING = _set("n num count total")
 COST = _set("spend spent cost budget")
 RUNNING = _set("cum cumul cumulative running ytd mtd")

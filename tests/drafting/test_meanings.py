@@ -37,7 +37,7 @@ def daily(size="visitors", days=10, share=0.2):
 
 
 def people(n=3_000, arms=("control", "new"), shares=None, rate=0.2, lift=0.0, seed=0):
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(seed + 1)
     arm = random.choice(arms, n, p=shares)
     bought = random.random(n) < rate + lift * (arm == arms[1])
     return pd.DataFrame({"member_id": np.arange(n) + seed * n, "cell": arm, "bought": bought * 1})
@@ -85,7 +85,7 @@ def running(log):
     return log
 
 
-@pytest.mark.parametrize("days", [3, 30])
+@pytest.mark.parametrize("days", [2, 30])
 def test_running_totals_count_once(judge, days):
     assert "set running_totals = yes" not in lines(daily(days=days))
     plain, summed = judge(daily(days=days)), judge(running(daily(days=days)))
@@ -118,6 +118,23 @@ def test_several_tests_stop_judge_until_one_is_chosen(judge, name):
     with pytest.raises(KbevalError, match="several tests"):
         judge(log)
     assert "irrelevant" in judge(log, where=f'{name} = "a"').possible
+
+
+def test_totals_of_several_tests_or_with_subtotals_stop_judge(judge):
+    first = daily().assign(part="web")
+    with pytest.raises(KbevalError, match="several tests"):
+        judge(pd.concat([first, daily(share=0.7).assign(part="app")]))
+    with pytest.raises(KbevalError, match="subtotals"):
+        judge(pd.concat([first, daily(share=0.21).assign(part="All devices")]))
+
+
+def test_a_trait_is_no_denominator():
+    log = people().drop(columns="bought").assign(orders=lambda f: f.member_id % 4)
+    for trait in (
+        log.assign(subscribers=log.member_id % 97 + 20),
+        log.assign(size=log.member_id % 97 + 20).drop(columns="member_id"),
+    ):
+        assert not {"trials", "per"} & {guess.role for guess in kbeval.draft(trait).guesses}
 
 
 def test_the_same_people_in_two_tests(judge):
@@ -217,8 +234,9 @@ def shown(lists=300, length=12):
     return pd.DataFrame({"query_id": query, "rank": slot, "stars": stars, "click": click})
 
 
-def test_a_score_named_rank_stops_judge(judge):
-    log = shown().assign(rank=np.random.default_rng(0).integers(1_000, size=3_600))
+@pytest.mark.parametrize("highest", [5, 100, 5_000])
+def test_a_score_named_rank_stops_judge(judge, highest):
+    log = shown().assign(rank=np.random.default_rng(0).integers(highest, size=3_600))
     with pytest.raises(KbevalError, match="a score or a position"):
         judge(log)
 
