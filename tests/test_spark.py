@@ -92,6 +92,22 @@ def test_untidy_parquet_reads_and_draws_alike(spark, tmp_path):
     assert ours == contents(folder, needs, "duckdb", **options)
 
 
+@pytest.mark.parametrize("without", ["ref", "at"])
+def test_overlapping_exports_are_dropped_alike(spark, tmp_path, without):
+    random = np.random.default_rng(0)
+    at = pd.Timestamp("2025-01-01") + pd.to_timedelta(random.integers(5_000, size=900), "s")
+    log = pd.DataFrame({"ref": range(900), "at": at, "who": random.integers(300, size=900)})
+    log = log.assign(slot=log.who % 30 - 1).drop(columns=without).drop_duplicates()
+    pd.concat([log, log[:200]]).to_parquet(tmp_path / "log.parquet", index=False)
+    needs = [need("who", Kind.LABEL), need("slot", Kind.POSITION)]
+    intakes = []
+    for engine in ("spark", "duckdb"):
+        with open_log(tmp_path / "log.parquet", needs, Reading(engine=engine)) as opened:
+            intakes.append((opened.intake, opened.engine.count(opened.frame.drop_nulls())))
+    assert intakes[0] == intakes[1]
+    assert intakes[0][0].left_out == {"duplicate": 200}
+
+
 def test_a_callers_session_is_left_as_it_was(spark):
     frame = spark.range(50).selectExpr("id AS `user id`")
     before = spark.conf.getAll

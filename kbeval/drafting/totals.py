@@ -75,12 +75,14 @@ def note_running_totals(plan: Plan, goal: Outcome) -> None:
     if not group:
         return
     name = spell(goal.column.name)
+    size = plan.column("trials") or plan.column("per")
+    if not time and size and named(plan.free, words.TIME) and _grows_evenly(size, group):
+        time = size  # dates such as "Sat, Oct 11" have no order, but running totals give one
     if not time:
         if goal.column.words & words.RUNNING and group.distinct < group.sample.rows:
             question = f"Is {name} a running total? If so, keep the last rows with --where."
             plan.hold("outcome", "running totals?", f"{question} Then bind it.")
         return
-    size = plan.column("trials") or plan.column("per")
     totals = [goal.column, *([size] if size else [])]
     splits = [None, *(c for c in plan.free if c.is_text and 1 < c.distinct <= MOST_LABELS)]
     for split in splits:
@@ -91,12 +93,18 @@ def note_running_totals(plan: Plan, goal: Outcome) -> None:
             plan.remarks.append(Remark(comment, "set running_totals = yes"))
         else:
             question = (
-                f"{name} never falls from one {spell(time.name)} to the next. Is it a running"
+                f"{name} never falls as {spell(time.name)} rises. Is it a running"
                 " total? If so, keep only the last rows, with --where, and draft again. If not,"
                 " bind it."
             )
             plan.hold("outcome", "running totals?", question)
         return
+
+
+def _grows_evenly(size: Profile, group: Profile) -> bool:
+    """A running total's last value is about its first times the number of its rows."""
+    own = size.values[(group.codes == 0) & (size.codes >= 0)]
+    return bool(len(own) > 2 and own.max() > own.min() * len(own) / 2)
 
 
 def _run_on(totals: list[Profile], series: Codes, time: Profile) -> bool:
