@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kbeval.judging.advice import next_steps
 from kbeval.judging.case import Case
+from kbeval.judging.headline import headline
 from kbeval.judging.verdict import Judgement, Tipping
 from kbeval.model.rules import Clash
 
@@ -27,6 +28,7 @@ def conclude(case: Case) -> Judgement:
         next=next_steps(case) if len(possible) > 1 else (),
         tipping=tuple(_tipping_points(case, possible[0], ruled_out)) if len(possible) == 1 else (),
         clash=None if possible else reasoner.clash(findings, None),
+        effect=headline(case),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from kbeval.model.evidence import Evidence
@@ -61,6 +61,18 @@ class Tipping:
 
 
 @dataclass(frozen=True, slots=True)
+class Effect:
+    """The verdict's main number."""
+
+    condition: str
+    metric: str
+    estimate: float
+    interval: tuple[float, float]
+    relative: float | None = None  # 0.05 is +5%; None where there is no base to divide by
+    relative_interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Judgement:
     """What the evidence leaves of the scenarios, for a whole log or one group in it."""
 
@@ -73,6 +85,7 @@ class Judgement:
     next: tuple[Step, ...] = ()
     tipping: tuple[Tipping, ...] = ()
     clash: Clash | None = None  # when contradicted
+    effect: Effect | None = None
 
     @property
     def status(self) -> Status:
@@ -89,6 +102,7 @@ class Judgement:
             "status": self.status,
             "scenario": self.scenario,
             "possible": self.possible,
+            "effect": asdict(self.effect) if self.effect else None,
             "conditions": {name: found.to_dict() for name, found in self.conditions.items()},
             "assumptions": [str(given) for given in self.assumptions],
             "next": [step.to_dict() for step in self.next],

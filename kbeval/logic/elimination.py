@@ -22,7 +22,7 @@ class Reasoner:
         self._possible: dict[Hashable, tuple[str, ...]] = {}
         self._clashes: dict[Hashable, Clash] = {}
 
-    @property
+    @cached_property
     def consulted(self) -> set[str]:
         """The conditions whose evidence could rule a scenario out."""
         conditions = self._rules.conditions

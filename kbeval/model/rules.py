@@ -85,6 +85,7 @@ class RuleBase:
     settings: Mapping[str, Setting] = field(default_factory=dict)
     meanings: Mapping[str, str] = field(default_factory=dict)  # a scenario in a plain sentence
     caveats: tuple[str, ...] = ()  # printed with every verdict
+    effect: tuple[str, ...] = ()  # the conditions that may carry the main number, best first
 
 
 @dataclass(frozen=True, slots=True)

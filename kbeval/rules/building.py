@@ -105,6 +105,9 @@ class Builder:
     def setting(self, parts: Parts) -> syntax.SetLine:
         return syntax.SetLine(parts[0], parts[1], _text(parts[2]))
 
+    def effect(self, parts: Parts) -> syntax.EffectLine:
+        return syntax.EffectLine(*parts)
+
     def sources(self, parts: Parts) -> list[Item]:
         return [_item(part) for part in parts]
 

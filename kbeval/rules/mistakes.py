@@ -203,6 +203,11 @@ OTHERS = {
     "bad-cost": Mistake(
         "a cost is a number, zero or more", "Write `cost 40`.", ("condition C cost -1",)
     ),
+    "bad-effect": Mistake(
+        "no tester measures `{name}`, so it has no number",
+        "`effect` lists conditions such as `condition lift = difference(...)`.",
+        ("effect A", "effect good"),
+    ),
     "bad-given": Mistake(
         "`given` says which values one condition has",
         "For a scenario, or a choice between conditions, write an `always` rule.",

@@ -90,6 +90,15 @@ class Names:
             values = self._conditions[name].values
             yield Given(name, tuple(value for value in values if _holds(formula, value)), span)
 
+    def measured(self, name: Token) -> str:
+        """A name in an `effect` line."""
+        condition = self._conditions.get(name.value)
+        if (condition and condition.call) or name.value in self._problems.excused:
+            return name.value
+        if condition or name.value in self._scenarios:
+            raise refusal("bad-effect", name.span, name=name.value)
+        raise self._unknown(name)
+
     def _atom(self, name: Token, value: Token | None) -> Formula:
         key = name.value, value.value if value else None
         if key not in self._atoms:

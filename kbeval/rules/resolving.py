@@ -45,6 +45,7 @@ class Resolver:
             settings=self._in_use(settings, calls),
             meanings={name: meaning for name, meaning in meanings.items() if meaning},
             caveats=tuple(dict.fromkeys(s.text for *_, s in self._files.each(syntax.CaveatLine))),
+            effect=self._effect(names),
         )
         columns = (
             Entry(file, name.value, tuple(dict.fromkeys(map(source, items))), name.span)
@@ -134,6 +135,22 @@ class Resolver:
                     found[file, name] = Entry(file, name, left, span)
         winners = merge(found.values(), self._problems)
         return {name: Given(name, entry.value, entry.span) for name, entry in winners.items()}
+
+    def _effect(self, names: Names) -> tuple[str, ...]:
+        """An including file's line wins. Unrelated files that disagree leave no headline.
+
+        They are no `conflict`, since a file may include two shipped bases that each have a line.
+        """
+        entries = []
+        for file, line, (listed,) in self._files.each(syntax.EffectLine):
+            with self._problems:
+                entries.append(Entry(file, "effect", (*map(names.measured, listed),), line.whole))
+        overridden = {included for entry in entries for included in entry.file.includes}
+        lines = {
+            merge((e for e in entries if e.file is file), self._problems)["effect"].value
+            for file in dict.fromkeys(e.file for e in entries if e.file not in overridden)
+        }
+        return lines.pop() if len(lines) == 1 else ()
 
     def _roles(self, calls: list[Call]) -> dict[str, Role]:
         """An undeclared role is optional only where no call names it."""

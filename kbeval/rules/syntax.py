@@ -101,6 +101,10 @@ class SetLine(NamedTuple):
     description: str
 
 
+class EffectLine(NamedTuple):
+    names: list[Token]
+
+
 def first_token(claim: Claim) -> Token:
     while isinstance(claim, Compound):
         claim = claim.operands[0]

@@ -118,6 +118,7 @@ class Correlation(Tester):
             notes=series.notes,
             details={"r_squared": r**2, "raw_correlation": plain, "raw_r_squared": plain**2},
             charts=(Plot(f"{names[0]} against {names[1]}", *names, (points,), caption),),
+            metric=f"correlation of {names[0]} with {names[1]}",
         )
 
     def _across(self, cells: Cells) -> Measurement:
@@ -143,4 +144,5 @@ class Correlation(Tester):
             summary=f"Across {count(size, noun)}, {self.of.label} and {self.with_.label} correlate "
             f"at {r:+.2f} (R² {r**2:.3f}).",
             details={"r_squared": r**2},
+            metric=f"correlation of {self.of.label} with {self.with_.label}",
         )

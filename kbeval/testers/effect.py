@@ -49,4 +49,6 @@ class Effect(OfSample):
             summary=f"{contrast}, {describe(data, estimate)}{held}.",
             notes=notes,
             details=details,
+            metric=f"{data.label} by {on.label}, as a share of its mean",
+            relative=estimate,
         )

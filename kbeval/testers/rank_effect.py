@@ -42,6 +42,8 @@ class RankEffect(OfSample):
             unit=data.unit,
             summary=f"Nearer the top, {describe(data, estimate)}.",
             details={"model": model, "regression": _figures(regression)},
+            metric=f"{data.label} nearer the top, as a share of its mean",
+            relative=estimate,
         )
         with suppress(Unmeasurable):  # a log can be too small for trees and still show a direction
             found = _with_trees(found, data, position, prepare(data.sample, self.beside)[0])
