@@ -54,7 +54,8 @@ def build_tester(rules: RuleBase, call: Call, dataset: Dataset) -> Tester:
         elif (argument := call.arguments.get(name)) is not None:
             filled[name] = argument
         else:
-            assumed = rules.givens.get(parameter.given or "")
+            condition = parameter.given or ""
+            assumed = rules.givens.get(rules.qualified.get(condition, condition))
             filled[name] = as_word(*assumed.values) if assumed and not assumed.values[1:] else None
     if lacks := tuple(n for n, p in parameters.items() if p.required and filled[n] in (None, ())):
         roles = [f"`{role.name}`" for name in lacks for role in roles_of(call, name)]

@@ -86,6 +86,8 @@ class RuleBase:
     meanings: Mapping[str, str] = field(default_factory=dict)  # a scenario in a plain sentence
     caveats: tuple[str, ...] = ()  # printed with every verdict
     effect: tuple[str, ...] = ()  # the conditions that may carry the main number, best first
+    # A shipped condition's name -> what it is called here, where another file has taken that name.
+    qualified: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

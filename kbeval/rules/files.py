@@ -23,6 +23,7 @@ _LOG_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".xlsx")
 class File:
     def __init__(self, name: str) -> None:
         self.name = name
+        self.base = ""  # its name among the shipped rule bases, if it is one
         self.includes: set[File] = set()  # directly or not
         self.statements: dict[type, list[tuple[Line, Any]]] = {}
 
@@ -36,6 +37,9 @@ class Files:
         self._open: dict[object, File] = {}
         self._bytes_left = limits.MOST_BYTES
         self.complete = True  # whether every include was read
+
+    def all(self) -> list[File]:
+        return list(self._done.values())
 
     def each(self, kind: type[S]) -> Iterator[tuple[File, Line, S]]:
         for file in self._done.values():
@@ -58,7 +62,9 @@ class Files:
             or len(self._open) + len(self._done) >= limits.MOST_FILES
         ):
             raise refusal("too-large", span, file=name)
-        return self.add(self._text(path, name, span), name, path.parent, key)
+        file = self.add(self._text(path, name, span), name, path.parent, key)
+        file.base = path.stem if path in shipped().values() else ""
+        return file
 
     def add(self, text: str, name: str, folder: Path, key: object = None) -> File:
         file = self._open[key] = File(name)

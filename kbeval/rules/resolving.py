@@ -19,6 +19,7 @@ from kbeval.rules.names import Names
 from kbeval.rules.problems import Problems
 from kbeval.rules.syntax import Token
 from kbeval.rules.values import amount, setting_value, source
+from kbeval.rules.yielding import yield_names
 
 
 class Resolver:
@@ -29,6 +30,7 @@ class Resolver:
         self._declared: dict[str, Token] = {}  # scenarios and conditions share their names
 
     def rule_base(self, file: str) -> RuleBase:
+        qualified = yield_names(self._files.all())
         meanings = self._scenarios(file)
         values = merge(self._setting_values(), self._problems)
         settings = self._settings()
@@ -46,6 +48,7 @@ class Resolver:
             meanings={name: meaning for name, meaning in meanings.items() if meaning},
             caveats=tuple(dict.fromkeys(s.text for *_, s in self._files.each(syntax.CaveatLine))),
             effect=self._effect(names),
+            qualified=qualified,
         )
         columns = (
             Entry(file, name.value, tuple(dict.fromkeys(map(source, items))), name.span)
