@@ -12,6 +12,7 @@ from kbeval.stats.regression import residuals, slope_influence
 NEARLY_ONE = 1 - 1e-9  # keeps Fisher's z finite
 _MOST_COSINES = 60  # faster ones hold next to none of a walk's power
 _WALKS = np.geomspace(0.1, 1e6, 70)  # a walk's power in the first cosine, over the noise's
+_STRETCHES = 15  # lengths to try, each about a third longer than the last
 _PLAUSIBLE = 1.0  # a deviance of one standard error
 
 
@@ -121,6 +122,36 @@ def _excess(least: float, error: float) -> float:
 
 def _freedom(found: Estimate) -> float:
     return found.units - 1 if found.df is None else found.df
+
+
+def shortfall(values: Floats, design: Floats) -> tuple[int, float]:
+    """The length of the last stretch that best fits a slide or a drop, and its depth in errors."""
+    size, fitted = design.shape
+    lengths = np.unique(np.geomspace(1, max(size // 3, 1), _STRETCHES).round())
+    slides = (1 - np.arange(size)[::-1, None] / lengths).clip(0)
+    basis = np.linalg.qr(design)[0]
+    shapes, left = np.hstack([slides, slides > 0]), residuals(design, values)
+    shapes = shapes - basis @ (basis.T @ shapes)
+    depths = -(left @ shapes) / np.sqrt(np.maximum((shapes**2).sum(axis=0), NOISE))
+    best, squares = int(depths.argmax()), float(left @ left)
+    if not depths[best] > 0:
+        return 0, 0.0
+    noise = max(squares - depths[best] ** 2, NOISE * squares) / (size - fitted - 1)
+    return int(lengths[best % len(lengths)]), float(depths[best] / math.sqrt(noise))
+
+
+def beside_traffic(totals: Floats, traffic: Floats, design: Floats) -> Floats:
+    """The totals as at even traffic, by the power of it that they follow.
+
+    Subtracting traffic's part would leave the busy periods with all of the variance.
+    """
+    known = totals > 0
+    if 2 * known.sum() <= len(totals):
+        return totals
+    x, y = (residuals(design[known], np.log(values[known])) for values in (traffic, totals))
+    power = slope_influence(x, y, np.ones(len(x)))[0]
+    even: Floats = totals / (traffic / traffic.mean()) ** min(max(power, 0), 1)
+    return even
 
 
 def pearson(x: Floats, y: Floats) -> float:

@@ -1,7 +1,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kbeval.data.field import Field
@@ -13,7 +14,7 @@ from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
-from kbeval.testers.base import metrics
+from kbeval.testers.base import joined, metrics
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, required
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Where the periods count for less than this share of their number, a slow wander dominates.
 _WANDERS_BELOW = 1 / 3
+_CURVED_FROM = 28  # periods, which can spare a degree of freedom for a bend in traffic's effect
 
 
 class Correlation(Tester):
@@ -39,6 +41,7 @@ class Correlation(Tester):
     )
     user: Field | None = USER
     list_: Field | None = LIST
+    repeats: str = joined.REPEATS
 
     def indispensable(self) -> list[Field | None]:
         return [self.of, self.with_, *self._points()]
@@ -52,17 +55,21 @@ class Correlation(Tester):
         time, divisor = self._points()
         if time:
             sums = {"top": self.of, "bottom": divisor, "other": self.with_}
-            return {"periods": periods.totals(time, self.every, **sums)}
+            return {"periods": periods.metric_totals(time, self.every, **sums)}
         totals = {"x": number(self.of).total(), "y": number(self.with_).total()}
         x, y = (total - total.overall() / ONE.overall() for total in totals.values())
         products = {"xx": x * x, "yy": y * y, "xy": x * y}
-        return {"units": Totals(totals, moments=products, unit=self.per or (self.user, self.list_))}
+        needs = {
+            "units": Totals(totals, moments=products, unit=self.per or (self.user, self.list_))
+        }
+        if self.repeats == "shared" and not self.per:
+            needs["x"] = joined.by_value(self.of, **products)
+            needs["y"] = joined.by_value(self.with_, **products)
+        return needs
 
     def measure(self, got: Answers) -> Measurement:
         time, divisor = self._points()
-        return (
-            self._over_time(got["periods"], time, divisor) if time else self._across(got["units"])
-        )
+        return self._over_time(got["periods"], time, divisor) if time else self._across(got)
 
     def _points(self) -> tuple[Field | None, Field | None]:
         """The time whose periods are the points, unless units are; and what divides `of`."""
@@ -91,13 +98,21 @@ class Correlation(Tester):
         from kbeval.testers.base import periods
 
         every, names = self.every, (metrics.metric_name(self.of, per), self.with_.label)
-        series = periods.read(cells, time, every, "top", "bottom", "other").whole()
+        series = periods.read_metrics(cells, time, every, per is None).whole()
         raw = series.sums["top"] / (series.sums["bottom"] if per else 1), series.sums["other"]
-        size, fitted = (design := series.calendar()).shape
-        x, y = (residuals(design, values) for values in raw)
+        design, compared, fixed = series.calendar(), raw, "trend and weekdays"
+        traffic = series.sums["bottom"]
+        if per and per.label != self.with_.label and np.ptp(traffic) > 0:
+            # A total follows traffic, which would drown what it owes to the rate.
+            compared = raw[0], stats.beside_traffic(raw[1], traffic, design)
+            logs = np.log(traffic / traffic.mean())
+            design = np.column_stack([design, logs, *[logs**2] * (len(logs) >= _CURVED_FROM)])
+            fixed = f"trend, weekdays and {per.label}"
+        size, fitted = design.shape
+        x, y = (residuals(design, values) for values in compared)
         for name, left, values in zip(names, (x, y), raw, strict=True):
             if stats.is_flat(left, values):
-                raise Unmeasurable(f"{name} does not vary beyond its trend and weekdays")
+                raise Unmeasurable(f"{name} does not vary beyond what {fixed} explain")
         found, checks = stats.correlation(x, y, fitted), []
         if found.error**-2 < _WANDERS_BELOW * (size - fitted - 2):
             steps = f"their changes from {every} to {every}"
@@ -112,7 +127,7 @@ class Correlation(Tester):
             self.margin.value,
             unit=every,
             summary=f"Over {count(size, every)}, {names[0]} and {names[1]} correlate at {r:+.2f} "
-            f"(R² {r**2:.3f}) once trend and weekdays are taken out, and at {plain:+.2f} with "
+            f"(R² {r**2:.3f}) once {fixed} are taken out, and at {plain:+.2f} with "
             "them.",
             cross_checks=tuple(checks),
             notes=series.notes,
@@ -121,10 +136,11 @@ class Correlation(Tester):
             metric=f"correlation of {names[0]} with {names[1]}",
         )
 
-    def _across(self, cells: Cells) -> Measurement:
+    def _across(self, got: Answers) -> Measurement:
         from kbeval.stats import series as stats
         from kbeval.stats.arrays import NOISE
 
+        cells = got["units"]
         noun = self.per[0].label if self.per else metrics.unit_name(self.user, self.list_)
         units = cells.moments()
         if (size := units.units) < FEWEST_EVENTS:
@@ -137,12 +153,38 @@ class Correlation(Tester):
         found = (units["xy"] / (units["xx"] * units["yy"]) ** 0.5).estimate()
         r = found.value
         spread = max(found.error / max(1 - r**2, 1 - stats.NEARLY_ONE), (size - 3) ** -0.5)
+        estimate = Estimate(stats.fisher_z(r), spread, size, back=math.tanh)
         return Measurement(
-            Estimate(stats.fisher_z(r), spread, size, back=math.tanh),
+            estimate,
             self.margin.value,
             unit=noun,
             summary=f"Across {count(size, noun)}, {self.of.label} and {self.with_.label} correlate "
             f"at {r:+.2f} (R² {r**2:.3f}).",
+            cross_checks=tuple(self._if_joined(got, estimate, noun)),
             details={"r_squared": r**2},
             metric=f"correlation of {self.of.label} with {self.with_.label}",
         )
+
+    def _if_joined(self, got: Answers, found: Estimate, noun: str) -> Iterator[CrossCheck]:
+        from kbeval.stats.arrays import NOISE
+        from kbeval.stats.influence import clustered
+
+        fields = {"x": self.of, "y": self.with_}
+        suspects = [name for name in fields if name in got and joined.is_joined(got[name])]
+        both, r = len(suspects) == len(fields), math.tanh(found.value)
+        if found.units < got.census.rows:
+            if both:
+                raise Unmeasurable(
+                    f"both columns repeat a few values, as daily figures would, so each {noun}'s"
+                    " totals may only count their rows. If they are amounts, add `repeats: chance`",
+                    lacks=("over",),
+                )
+            return
+        for name in suspects:
+            cells = got[name]
+            xx, yy = cells.sum("xx"), cells.sum("yy")
+            pulls = cells["xy"] / math.sqrt(xx * yy) - r / 2 * (cells["xx"] / xx + cells["yy"] / yy)
+            once = clustered(found.value, pulls / max(1 - r**2, NOISE), len(cells))
+            error = max(once.error, (len(cells) - 3) ** -0.5 if both else 0)
+            once = replace(once, error=error, back=math.tanh)
+            yield joined.check(once, fields[name], len(cells))

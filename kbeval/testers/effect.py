@@ -1,16 +1,19 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kbeval.data.field import Field
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
-from kbeval.testers.base.measurement import Measurement
+from kbeval.testers.base import joined
+from kbeval.testers.base.measurement import CrossCheck, Measurement
 from kbeval.testers.base.tester import optional, percentage, required
 from kbeval.testers.models.fitting import SHAPE, OfSample
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
+    from kbeval.testers.models.slope import Slope
 
 
 class Effect(OfSample):
@@ -20,6 +23,12 @@ class Effect(OfSample):
     given: tuple[Field, ...] = optional(Kind.ATTRIBUTES, "the columns to hold fixed")
     model: str = SHAPE
     margin: Amount = percentage(5, "the smallest change that matters, as a share of the mean")
+    item: Field | None = optional(Kind.LABEL, "what was shown; intervals allow for it", role="item")
+    over: Field | None = joined.OVER
+    repeats: str = joined.REPEATS
+
+    def indispensable(self) -> list[Field | None]:
+        return [self.of]
 
     def measure(self, got: Answers) -> Measurement:
         import numpy as np
@@ -35,20 +44,35 @@ class Effect(OfSample):
             notes += (f"`{on.label}` is missing in {share:.1%} of rows, which are left out.",)
 
         if model == "tree":
-            estimate, edge = step(data, on, values, fixed)
+            fit, edge = step(data, on, values, fixed)
             contrast = f"Where {on.label} is above {edge:.10g}"
             details: dict[str, object] = {"model": model, "split": edge}
         else:
-            estimate = line(data, on, values, fixed)
+            fit = line(data, on, values, fixed)
             contrast, details = f"From low to high {on.label}", {"model": model}
+        estimate = fit.estimate
         held = ", with the given columns held fixed" if fixed else ""
         return Measurement(
             estimate,
             self.margin.value,
             unit=data.unit,
             summary=f"{contrast}, {describe(data, estimate)}{held}.",
+            cross_checks=tuple(self._checks(fit)),
             notes=notes,
             details=details,
             metric=f"{data.label} by {on.label}, as a share of its mean",
             relative=estimate,
         )
+
+    def _checks(self, fit: Slope) -> Iterator[CrossCheck]:
+        from kbeval.testers.models import groupings
+
+        yield from groupings.by_unit(fit)
+        if self.item:
+            yield from groupings.by_item(fit, self.item)
+        if self.over:
+            yield from groupings.by_day(fit, self.over)
+        if self.repeats == "shared":
+            yield from groupings.by_value(fit, self.on, is_outcome=False)
+            if not self.over:
+                yield from groupings.by_value(fit, self.of, is_outcome=True)

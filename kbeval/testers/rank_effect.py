@@ -34,8 +34,8 @@ class RankEffect(OfSample):
 
         data, position, model = self.holdout(got), self.position, self.model
         height = -data.sample[position]
-        regression = line(data, position, height)
-        estimate = step(data, position, height)[0] if model == "tree" else regression
+        regression = line(data, position, height).estimate
+        estimate = step(data, position, height)[0].estimate if model == "tree" else regression
         found = Measurement(
             estimate,
             self.margin.value,
@@ -89,7 +89,7 @@ def _with_trees(
             rows = data.held_out
             height = 2 * mid_ranks(-data.sample[position], data.weight)[rows]
             within = slope(data, rows, height, position.label, groups=[without.leaves])
-            details["regression_within_leaves"] = _figures(within)
+            details["regression_within_leaves"] = _figures(within.estimate)
     lifts = {"With rank": after, **({"Without rank": before} if attributes else {})}
     return replace(
         found, notes=tuple(notes), details=details, charts=(lift_plot(data, lifts), chart)

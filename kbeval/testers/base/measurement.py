@@ -32,6 +32,8 @@ class CrossCheck:
     estimate: Estimate
     reason: str
     widens: bool = False  # whether the printed interval takes it in
+    rests_on: tuple[int, str] | None = None  # such as (35, "day"): only more of those narrow it
+    lasting: bool = False  # whether it stays as wide however much data there is
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +97,9 @@ class Measurement:
         others: list[CrossCheck | Doubt] = [*self.cross_checks, *doubts]
         for other in others:
             if isinstance(other, CrossCheck):
-                ends = other.estimate.grown(growth).interval(alpha, sequential)
+                ends = other.estimate.grown(1 if other.lasting else growth).interval(
+                    alpha, sequential
+                )
             else:
                 ends = (
                     -math.inf if other.lean == "towards zero" and low <= 0 else low,

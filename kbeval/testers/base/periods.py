@@ -92,12 +92,46 @@ def totals(time: Field, every: str, **columns: Field | None) -> Totals:
     return Totals(sums, by={"start": start}, where=column(time).known())
 
 
+def metric_totals(time: Field, every: str, **columns: Field | None) -> Totals:
+    """What `read_metrics` takes: `totals`, and each column's extremes."""
+    lows, highs = ({f"{n} {end}": number(f) for n, f in columns.items()} for end in ("low", "high"))
+    return totals(time, every, **columns)._replace(lows=lows, highs=highs)
+
+
+def is_repeated(cells: Cells, name: str) -> bool:
+    """Whether a column differs between the cells, and never among the several rows of one."""
+    low, several = cells[f"{name} low"], np.count_nonzero(cells.units > 1)
+    same = bool((low == cells[f"{name} high"]).all())
+    return bool(same and 2 * several > len(cells) and np.ptp(low) > 0)
+
+
+def once_a_day(cells: Cells, counted: bool) -> dict[str, Floats]:
+    """The sums, with a value that repeats on all of a day's rows taken once.
+
+    Its sum would mostly measure the number of rows. `counted` says that `bottom` counts the rows.
+    """
+    names = [name for name in cells.columns if f"{name} low" in cells.columns]
+    sums = {n: cells[f"{n} low" if is_repeated(cells, n) else n].astype(float) for n in names}
+    if counted and is_repeated(cells, "top"):
+        sums["bottom"] = np.ones(len(cells))
+    return sums
+
+
+def read_metrics(cells: Cells, time: Field, every: str, counted: bool) -> Periods:
+    return _gathered(cells, time, every, once_a_day(cells, counted))
+
+
 def read(cells: Cells, time: Field, every: str, *names: str) -> Periods:
+    return _gathered(cells, time, every, {name: cells[name] for name in names})
+
+
+def _gathered(cells: Cells, time: Field, every: str, columns: Mapping[str, Floats]) -> Periods:
     if not cells.complete:
         raise Unmeasurable(f"`{time.label}` spans too many {every}s")
     starts = cells["start"].astype(f"datetime64[{_NUMPY_UNITS[every]}]")
     if every == "week":
         starts = np.busday_offset(starts, 0, roll="backward", weekmask="Mon")
     starts, index = np.unique(starts, return_inverse=True)
-    sums = {name: np.bincount(index, cells[name]).astype(float) for name in ("rows", *names)}
+    named = {"rows": cells["rows"], **columns}
+    sums = {name: np.bincount(index, values).astype(float) for name, values in named.items()}
     return Periods(every, starts, sums)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,34 @@ from kbeval.testers.models.holdout import Holdout
 _LEAST_FREE = 0.02
 
 
+@dataclass(frozen=True)
+class Slope:
+    """An estimate, with the parts of its error. The arrays are for `rows` only."""
+
+    estimate: Estimate
+    data: Holdout
+    rows: Mask
+    lever: Floats  # how far the estimate moves with each row's outcome
+    left: Floats  # what the fit leaves of the outcome
+
+    @property
+    def weight(self) -> Floats:
+        return self.data.weight[self.rows]
+
+    @property
+    def clusters(self) -> Codes:
+        return self.data.clusters[self.rows]
+
+    @property
+    def pulls(self) -> Floats:
+        return self.lever * self.left
+
+    def among(self, some: Mask) -> "Slope":
+        rows = self.rows.copy()
+        rows[self.rows] = some
+        return replace(self, rows=rows, lever=self.lever[some], left=self.left[some])
+
+
 def slope(
     data: Holdout,
     rows: Mask,
@@ -25,7 +53,7 @@ def slope(
     label: str,
     given: Sequence[Attribute] = (),
     groups: Sequence[Codes] = (),
-) -> Estimate:
+) -> Slope:
     """`column` and `groups` are for `rows` only.
 
     Least squares stays finite where a column separates the outcomes, which a logit does not.
@@ -45,9 +73,10 @@ def slope(
         if weight @ x**2 < _LEAST_FREE * spread or used_up >= 1:
             raise Unmeasurable(f"`{label}` hardly varies once the other columns are held fixed")
     found = cautious_slope(x, y, weight, data.clusters[rows])
-    return replace(
-        found, value=found.value / size, error=found.error / size / math.sqrt(1 - used_up)
-    )
+    shrunk = math.sqrt(1 - used_up)  # of the residuals, by fitting the given columns
+    estimate = replace(found, value=found.value / size, error=found.error / size / shrunk)
+    lever = weight * x / float(weight @ x**2) / size
+    return Slope(estimate, data, rows, lever, (y - found.value * x) / shrunk)
 
 
 def describe(data: Holdout, estimate: Estimate) -> str:
@@ -55,7 +84,7 @@ def describe(data: Holdout, estimate: Estimate) -> str:
     return f"{data.label} is {way} by {abs(estimate.value):.1%} of its mean"
 
 
-def line(data: Holdout, on: Field, values: Floats, given: Sequence[Attribute] = ()) -> Estimate:
+def line(data: Holdout, on: Field, values: Floats, given: Sequence[Attribute] = ()) -> Slope:
     """From the lower quartile to the upper, along a straight line in the values' ranks.
 
     Ranks make it blind to units, gaps and outliers. For two values it is their plain difference.
@@ -68,7 +97,7 @@ def line(data: Holdout, on: Field, values: Floats, given: Sequence[Attribute] = 
 
 def step(
     data: Holdout, on: Field, values: Floats, given: Sequence[Attribute] = ()
-) -> tuple[Estimate, float]:
+) -> tuple[Slope, float]:
     """Above the first split of a tree against below it, on the held-out half; and the split."""
     from sklearn.tree import DecisionTreeRegressor
 
