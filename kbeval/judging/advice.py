@@ -1,18 +1,17 @@
 """What would decide an undecided verdict: more data, a column and, last, an assumption."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, product
 
 from kbeval.judging.arguments import roles_of
 from kbeval.judging.case import Case, Findings
+from kbeval.judging.planning import more_data
 from kbeval.judging.verdict import Step
 from kbeval.model.formulas import Statement
-from kbeval.model.text import count, join
+from kbeval.model.text import join
 from kbeval.testers.base.measurement import Unmeasurable
 
-_GROWTH = tuple(1.1 * 1.15**step for step in range(66))  # up to 10,000 times the log
 _MOST_ASSUMED = 3  # statements in one suggestion
 _MOST_TRIED = 2_000
 _MOST_SUGGESTED = 6
@@ -35,21 +34,42 @@ def next_steps(case: Case) -> tuple[Step, ...]:
                 outlook = f"It would also take {_WHAT[opened[0].kind]}."
                 assuming.append(_assumption_step(case, (statement,), outlook))
     return (
-        *_remedies(case),
+        *_merged(list(_remedies(case))),
         *sorted(_merged(measuring), key=lambda step: step.kind != "data"),
         *assuming,
     )
 
 
+def uncontradicted(steps: Sequence[Step], cases: Sequence[Case]) -> tuple[Step, ...]:
+    """An assumption holds for the whole run, so any arm, segment or period can refute it."""
+    findings = [case.findings() for case in cases] if any(s.statements for s in steps) else []
+    standing = [known for known in findings if cases[0].reasoner.possible(known)]
+    return tuple(
+        step
+        for step in steps
+        if all(cases[0].reasoner.possible({**k, **_as_findings(step.statements)}) for k in standing)
+    )
+
+
 def _remedies(case: Case) -> Iterator[Step]:
-    """For each observation that is true and could be keeping a scenario in."""
+    """For each observation that is true and keeps a scenario in, now or under an assumption."""
     findings = case.findings()
-    cleared = dict.fromkeys(case.observations, (False,))
-    for name, found in case.observations.items():
-        others = {**findings, **cleared}
-        blocks = case.reasoner.possible(others) != case.reasoner.possible({**others, name: (True,)})
-        if found.remedy and findings[name] == (True,) and blocks:
-            yield Step("column", (name,), found.remedy)
+    firing = [
+        n for n, found in case.observations.items() if found.remedy and findings[n] == (True,)
+    ]
+    if not firing:
+        return
+    cleared = {**findings, **dict.fromkeys(case.observations, (False,))}
+    assumptions = [(), *((s,) for s in islice(_open_statements(case), _MOST_TRIED))]
+    for name in firing:
+        enabling = [each for each in assumptions if _blocks(case, cleared, name, each)]
+        for assumed in enabling[:_MOST_SUGGESTED] if () not in enabling else [()]:
+            yield Step("column", (name,), case.observations[name].remedy, statements=assumed)
+
+
+def _blocks(case: Case, cleared: Findings, name: str, assumed: Sequence[Statement]) -> bool:
+    known = {**cleared, **_as_findings(assumed)}
+    return case.reasoner.possible(known) != case.reasoner.possible({**known, name: (True,)})
 
 
 def _merged(steps: Sequence[Step]) -> Iterator[Step]:
@@ -67,7 +87,7 @@ def _measuring_steps(case: Case, assumed: tuple[Statement, ...]) -> Iterator[Ste
     known = {**case.findings(), **_as_findings(assumed)}
     open_ = [name for name in case.readings if _could_decide(case, known, name)]
     steps = [
-        _more_data(case, assumed, [name for name in open_ if name in case.measurements]),
+        more_data(case, _as_findings(assumed), open_),
         *(_unmeasured(case, name) for name in open_),
     ]
     return (replace(step, statements=assumed) for step in steps if step)
@@ -76,51 +96,6 @@ def _measuring_steps(case: Case, assumed: tuple[Statement, ...]) -> Iterator[Ste
 def _could_decide(case: Case, known: Findings, name: str) -> bool:
     values = known.get(name, case.rules.conditions[name].values)
     return any(case.decision({**known, name: (value,)}) for value in values)
-
-
-def _more_data(case: Case, assumed: tuple[Statement, ...], open_: Sequence[str]) -> Step | None:
-    now = case.findings()
-    narrowed: tuple[float, list[str]] | None = None
-    last = now
-    for factor in _GROWTH:
-        grown = case.findings(growth=factor)
-        if grown == last:
-            continue
-        last = grown
-        known = {**grown, **_as_findings(assumed)}
-        if verdict := case.decision(known):
-            names = [name for name in open_ if grown[name] != now[name]]
-            names = names or [name for name in now if grown[name] != now[name]]
-            outlook = f"If the estimate holds, the verdict would be {verdict}."
-            return _data_step(case, names, factor, outlook, verdict)
-        settled = [name for name in open_ if not _could_decide(case, known, name)]
-        if settled and not narrowed:
-            narrowed = factor, settled
-    if narrowed:
-        factor, names = narrowed
-        outlook = f"That would settle {join(names)}, but decides only if its estimate moves."
-        return _data_step(case, names, factor, outlook, None)
-    # An estimate on the margin never clears it; a doubt that no data lifts gets no advice.
-    names = [name for name in open_ if not case.measurements[name].doubts]
-    outlook = (
-        "That would halve the interval, but the estimate is too near the margin to promise more."
-    )
-    return _data_step(case, names, 4, outlook, None) if names else None
-
-
-def _data_step(
-    case: Case, names: Sequence[str], factor: float, outlook: str, verdict: str | None
-) -> Step:
-    measurement = case.measurements[names[0]]
-    more = _rounded_up(measurement.estimate.units * (factor - 1))
-    action = f"Collect about {count(more, f'more {measurement.unit}')}."
-    return Step("data", tuple(names), action, outlook, verdict, more, measurement.unit)
-
-
-def _rounded_up(number: float) -> int:
-    """To two significant digits."""
-    step: int = 10 ** max(0, len(str(math.ceil(number))) - 2)
-    return max(1, math.ceil(number / step) * step)
 
 
 def _unmeasured(case: Case, name: str) -> Step | None:

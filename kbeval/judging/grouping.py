@@ -24,7 +24,7 @@ def across_arms(arms: Sequence[Judgement], scenarios: Sequence[str]) -> Judgemen
     possible = () if clash else tuple(s for s in scenarios if any(s in a.possible for a in arms))
     steps: dict[tuple[object, ...], list[Step]] = {}
     for step in (step for arm in arms for step in arm.next):
-        steps.setdefault((step.kind, step.conditions), []).append(step)
+        steps.setdefault((step.kind, step.conditions, step.statements), []).append(step)
     return Judgement(
         possible=possible,
         assumptions=arms[0].assumptions,

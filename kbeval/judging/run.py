@@ -8,6 +8,7 @@ from kbeval.data.options import PERIODS, Reading
 from kbeval.data.planner.accounting import account
 from kbeval.data.planner.groups import Grouping
 from kbeval.data.planner.planner import Planner
+from kbeval.judging.advice import uncontradicted
 from kbeval.judging.arguments import inputs_of, resolved, segment_input, time_input
 from kbeval.judging.case import Case
 from kbeval.judging.concluding import conclude
@@ -59,10 +60,10 @@ def judge(
     reasoner = Reasoner(rules)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
     alphas = share(alpha, readings, periods, reasoner.consulted, sequential)
-    judged = [
-        (part, conclude(Case(rules, reasoner, part.readings, shares, sequential)))
-        for part, shares in zip(parts, alphas, strict=True)
+    cases = [
+        Case(rules, reasoner, *each, sequential) for each in zip(readings, alphas, strict=True)
     ]
+    judged = list(zip(parts, map(conclude, cases), strict=True))
     whole = [found for part, found in judged if part.segment is None and part.period is None]
     groups = [
         Group(**_items(found), segment=p.segment, period=p.period, arm=p.arm, rows=p.rows)
@@ -71,6 +72,7 @@ def judge(
     ]
     groups = list(mark_changes(groups))
     overall = whole[0] if len(whole) == 1 else across_arms(whole, rules.scenarios)
+    overall = replace(overall, next=uncontradicted(overall.next, cases))
     if any(group.changed_from for group in groups):  # more of a mixture would settle nothing
         overall = replace(overall, next=tuple(s for s in overall.next if s.kind != "data"))
     return Verdict(
