@@ -88,7 +88,8 @@ def _skipped(rules: RuleBase, call: Call, role: Role) -> frozenset[Role]:
     It skips this call's other arguments, and the roles that a `role` or `column` line names.
     What another condition merely mentions stays in, as does what a filter does.
     """
-    own = (other for parameter in call.arguments for other in roles_of(call, parameter))
+    reserved = (name for name in call.arguments if call.tester.parameters[name].reserved)
+    own = (other for parameter in reserved for other in roles_of(call, parameter))
     named = (other for other in rules.roles.values() if other.declared or other.sources)
     return frozenset(_in_columns(rules, other) for other in (*own, *named) if other != role)
 

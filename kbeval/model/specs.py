@@ -38,6 +38,7 @@ class Parameter:
     given: str | None = None  # likewise, the condition whose assumed value fills it, as a word
     # Unless one of these parameters is filled, the log's other columns fill it, just as stored.
     rest_unless: tuple[str, ...] = ()
+    reserved: bool = True  # whether a pattern in another argument skips its column
 
 
 @dataclass(frozen=True, slots=True, eq=False)

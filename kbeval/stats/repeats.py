@@ -26,7 +26,7 @@ def looks_joined(values: Floats, copies: Floats) -> bool:
 
 def is_scale(values: Floats) -> bool:
     """Whether these distinct, sorted values are steps from zero, as ratings and slots are."""
-    step = np.diff(values).min(initial=math.inf)
+    step = np.diff(values.astype(float)).min(initial=math.inf)
     return bool(np.abs(values).max() <= _SCALE_GAPS * len(values) * step)
 
 
@@ -40,13 +40,20 @@ def plus(found: Estimate, variance: float, df: float) -> Estimate:
 
 
 def group_luck(
-    lever: Floats, left: Floats, weight: Floats, group: Codes, counted: Codes, ordered: bool = False
+    lever: Floats,
+    left: Floats,
+    weight: Floats,
+    group: Codes,
+    counted: Codes,
+    ordered: bool = False,
+    presumed: bool = True,
 ) -> tuple[float, float]:
     """What a level of each group's own adds to a slope's variance, and its degrees of freedom.
 
     The slope is `lever` times the outcomes, and leaves `left`. Rows that share `counted` are
     already clustered. Every group has a say in how much groups differ, whereas a clustered error
     hears only the largest, through which the line passes. `ordered` groups may lie along a curve.
+    Unless they are `presumed` to differ, the data must show that they do.
     """
     both = dense(group * (counted.max() + 1) + counted)
     exposure = float(np.sum(by_cluster(lever, group) ** 2) - np.sum(by_cluster(lever, both) ** 2))
@@ -62,8 +69,10 @@ def group_luck(
     curve = [order, order**2] if ordered and size >= _CURVED_FROM else []
     design = np.column_stack([np.ones(size), places / np.abs(places).max(), *curve])
     variance, error = scatter(means, within * squares / mass**2, design)
-    # Below its own error it is mostly noise, which one large group would magnify.
-    return (exposure * variance, 2 * (variance / error) ** 2) if variance > error else (0, math.inf)
+    if math.isinf(error) or (not presumed and variance < error):
+        return 0.0, math.inf
+    variance = max(variance, error / 2)  # an estimate of 0 does not show that there is none
+    return exposure * variance, 2 * (variance / error) ** 2
 
 
 def scatter(means: Floats, noise: Floats, design: Floats) -> tuple[float, float]:

@@ -23,7 +23,9 @@ class Effect(OfSample):
     given: tuple[Field, ...] = optional(Kind.ATTRIBUTES, "the columns to hold fixed")
     model: str = SHAPE
     margin: Amount = percentage(5, "the smallest change that matters, as a share of the mean")
-    item: Field | None = optional(Kind.LABEL, "what was shown; intervals allow for it", role="item")
+    item: Field | None = optional(
+        Kind.LABEL, "what was shown; intervals allow for it", role="item", reserved=False
+    )
     over: Field | None = joined.OVER
     repeats: str = joined.REPEATS
 

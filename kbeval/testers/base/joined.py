@@ -16,7 +16,9 @@ from kbeval.testers.base.tester import optional
 if TYPE_CHECKING:
     from kbeval.data.answers import Cells
 
-OVER = optional(Kind.TIME, "when the row was logged; intervals allow for days", role="time")
+OVER = optional(
+    Kind.TIME, "when the row was logged; intervals allow for days", role="time", reserved=False
+)
 REPEATS = optional(
     Kind.WORD,
     "`chance` if rows with one value are independent, as with a price list",

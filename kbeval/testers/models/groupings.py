@@ -20,7 +20,9 @@ _DAY = 86_400
 def by_unit(fit: Slope) -> Iterator[CrossCheck]:
     """The clustered error is too small where the heaviest units happen to lie near the line."""
     rows, noun = np.arange(len(fit.left)), fit.data.unit
-    variance, df = group_luck(fit.lever, fit.left, fit.weight, dense(fit.clusters), rows)
+    variance, df = group_luck(
+        fit.lever, fit.left, fit.weight, dense(fit.clusters), rows, presumed=False
+    )
     if variance:
         by_rows = replace(fit.estimate, error=float(np.linalg.norm(fit.pulls)), df=len(rows))
         reason = f"A few heavy {noun}s, who may differ as the others do, could explain it."
@@ -55,12 +57,18 @@ def by_value(fit: Slope, field: Field, is_outcome: bool) -> Iterator[CrossCheck]
         suspect = looks_joined(values, copies.astype(float))
     else:
         suspect = len(values) >= FEWEST_CLUSTERS or (len(values) > 2 and not is_scale(values))
-    if suspect and (wider := _with_luck(fit.among(shared), group, ordered=not is_outcome)):
+    if suspect and (
+        wider := _with_luck(fit.among(shared), group, not is_outcome, not is_scale(values))
+    ):
         yield joined.check(wider, field, len(values))
 
 
-def _with_luck(fit: Slope, group: Codes, ordered: bool = False) -> Estimate | None:
-    variance, df = group_luck(fit.lever, fit.left, fit.weight, group, fit.clusters, ordered)
+def _with_luck(
+    fit: Slope, group: Codes, ordered: bool = False, presumed: bool = True
+) -> Estimate | None:
+    variance, df = group_luck(
+        fit.lever, fit.left, fit.weight, group, fit.clusters, ordered, presumed
+    )
     return plus(fit.estimate, variance, df) if variance else None
 
 
