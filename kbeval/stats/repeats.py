@@ -71,7 +71,8 @@ def group_luck(
     variance, error = scatter(means, within * squares / mass**2, design)
     if math.isinf(error) or (not presumed and variance < error):
         return 0.0, math.inf
-    variance = max(variance, error / 2)  # an estimate of 0 does not show that there is none
+    # A few groups mostly understate a skewed scatter, and an estimate of 0 does not show none.
+    variance += error / 2
     return exposure * variance, 2 * (variance / error) ** 2
 
 
