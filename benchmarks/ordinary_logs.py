@@ -10,11 +10,11 @@ from concurrent.futures import ProcessPoolExecutor
 from scipy.stats import binom
 from threadpoolctl import threadpool_limits
 
-from benchmarks import ordinary_experiments
+from benchmarks import ordinary_experiments, ordinary_metrics
 from benchmarks.cases import outcome
 from benchmarks.timing import print_table
 
-FAMILIES = {"experiments": ordinary_experiments.WORLDS}
+FAMILIES = {"experiments": ordinary_experiments.WORLDS, "metrics": ordinary_metrics.WORLDS}
 MOST_WRONG, LEAST_RIGHT = 0.05, 0.9
 
 

@@ -1,31 +1,19 @@
-"""Ordinary logs for `level`, `trend`, `correlation` and `effect`, whose truth is known.
+"""Ordinary logs for `level`, `trend`, `correlation` and `effect`, whose truth is known."""
 
-`python -m benchmarks.ordinary_metrics [RUNS] [WORD]` counts the wrong and the right verdicts.
-"""
-
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.random import default_rng
 from scipy.signal import lfilter
 
-import kbeval
+from benchmarks.cases import Case
 
 _FOLDER = tempfile.TemporaryDirectory()
 _BURN_IN = 200
-
-
-class Case(NamedTuple):
-    data: pd.DataFrame
-    options: dict[str, Any]  # for `kbeval.judge`, with `rules`
-    truth: str
-    decidable: bool  # whether the log holds the answer
 
 
 @cache
@@ -210,27 +198,3 @@ WORLDS: dict[str, Callable[[int], Case]] = {
     "prompt orders, falling": partial(late_orders, delay=0, rise=-0.15),
     "prompt orders, rising": partial(late_orders, delay=0, rise=0.15),
 }
-
-
-def score(world: str, seeds: range) -> tuple[int, int]:
-    """In how many runs the truth was ruled out, and in how many it alone was left."""
-    wrong = right = 0
-    for case in map(WORLDS[world], seeds):
-        verdict = kbeval.judge(data=case.data, **case.options)
-        wrong += case.truth not in verdict.possible
-        right += verdict.scenario == case.truth
-    return wrong, right
-
-
-def main(runs: str = "100", word: str = "") -> None:
-    print("| World | Runs | Wrong | Right |\n|---|---|---|---|")
-    for name in (name for name in WORLDS if word in name):
-        wrong, right = score(name, range(int(runs)))
-        print(
-            f"| {name} | {runs} | {wrong} | {right if WORLDS[name](0).decidable else ''} |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

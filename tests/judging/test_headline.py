@@ -120,3 +120,20 @@ def test_the_word_is_not_reserved(tmp_path, text):
 def test_a_faulty_line_is_refused(judge, own, code):
     with pytest.raises(KbevalError, match=code):
         judge([], own=own)
+
+
+@pytest.mark.parametrize(
+    ("given", "gap", "quoted"),
+    [
+        (["parallel_trends", "comparable_groups"], 0, ("lift", 2)),
+        (["parallel_trends"], 5, ("diff_in_diff", 2)),
+        (["comparable_groups"], 5, None),  # refuted by the gap
+    ],
+)
+def test_an_experiment_quotes_the_design_that_was_assumed(given, gap, quoted):
+    rng = np.random.default_rng(0)
+    arm, after = rng.integers(2, size=(2, 4_000))
+    outcome = rng.normal(10 + gap * arm + after + 2 * arm * after)
+    log = pd.DataFrame({"arm": arm, "after": after, "outcome": outcome})
+    effect = kbeval.judge("experiment", log, given=given).effect
+    assert (effect and (effect.condition, round(effect.estimate))) == quoted

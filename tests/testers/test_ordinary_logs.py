@@ -5,15 +5,17 @@ import pandas as pd
 import pytest
 
 import kbeval
-from benchmarks.ordinary_metrics import WORLDS, joined, late_orders, score
+from benchmarks.cases import outcome
+from benchmarks.ordinary_metrics import WORLDS, joined, late_orders
 from tests.testers.fitting import measure
 
 
 @pytest.mark.parametrize("world", WORLDS)
 def test_the_truth_stays_and_is_found_where_the_log_holds_it(world):
-    wrong, right = score(world, range(3))
-    assert wrong <= 1
-    assert right >= 2 or not WORLDS[world](0).decidable
+    found = [outcome(WORLDS[world](seed)) for seed in range(3)]
+    assert found.count("wrong") <= 1
+    assert "asked" not in found
+    assert found.count("right") >= 2 or not WORLDS[world](0).decidable
 
 
 @pytest.mark.parametrize("dated", [True, False])

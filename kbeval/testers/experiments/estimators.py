@@ -57,8 +57,9 @@ def between_periods(study: Study, arms: list[str | None]) -> tuple[Contrast, lis
         for own, mean in zip(levels, found.means[1::2], strict=True):
             own *= mean.value / (own[whole.after].mean() or math.inf)
     steps = days.steps(whole, levels, None if study.layout.daily else found.estimate)
-    checks = [CrossCheck(own.step, _DAYS_DIFFER, own is steps[0]) for own in steps]
-    checks += [CrossCheck(own.beyond, TREND, own is steps[0]) for own in steps]
+    count = len(whole.day), "day"
+    checks = [CrossCheck(own.step, _DAYS_DIFFER, own is steps[0], count) for own in steps]
+    checks += [CrossCheck(own.beyond, TREND, own is steps[0], count) for own in steps]
     if study.layout.daily and steps[0].step.error:
         found = replace(found, estimate=steps[0].step, noun="day", cross_checks=())
     return found.checked(*checks), steps
