@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import kbeval
-from benchmarks import case_study_data
+from benchmarks import case_study_data, ordinary_experiments
 from kbeval.data.engines.draws import with_draw
 from kbeval.data.opening import open_log
 from kbeval.data.options import Join, Reading
@@ -155,6 +155,25 @@ def test_each_shipped_rule_base_prints_the_same(spark, tmp_path, base):
         rules.write_text(f'include "{base}"')
     embedded, cluster = (kbeval.judge(rules, log, engine=name) for name in ("duckdb", "spark"))
     assert any(found.measured for found in embedded.conditions.values())
+    assert repr(cluster) == repr(embedded)
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        "A ramp-up, +8%",
+        "Running totals, +6%",
+        "Sessions, id not bound",
+        "The same, declared",
+        "Regions, +25%",
+    ],
+)
+def test_what_a_row_means_is_read_alike(spark, tmp_path, world):
+    case, log = ordinary_experiments.WORLDS[world](0), tmp_path / "log.parquet"
+    case.data.to_parquet(log, coerce_timestamps="us")
+    embedded, cluster = (
+        kbeval.judge(data=log, engine=name, **case.options) for name in ("duckdb", "spark")
+    )
     assert repr(cluster) == repr(embedded)
 
 
