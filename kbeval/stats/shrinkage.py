@@ -53,12 +53,20 @@ def table_step(entries: Codes, values: Floats, gradient: Floats, curvature: Floa
     """Newton's step for a table's values, under a prior whose spread the entries show."""
     mass = np.bincount(entries, curvature, len(values))
     sums = np.bincount(entries, gradient, len(values)) + mass * values
-    # Empirical Bayes: the spread of the true entries is what the sums have beyond noise.
-    noise = np.bincount(entries, gradient**2, len(values))
-    weight = _evenness(mass) ** 2
-    spread = max(float(weight @ (sums**2 - noise)), 0) / (weight @ mass**2)
+    spread = _spread(sums, np.bincount(entries, gradient**2, len(values)), mass)
     step: Floats = np.clip(sums * spread / (mass * spread + 1) - values, -1, 1)
     return step
+
+
+def table_spread(entries: Codes, gradient: Floats, curvature: Floats) -> float:
+    """The variance of the entries' true values."""
+    return _spread(*(np.bincount(entries, v) for v in (gradient, gradient**2, curvature)))
+
+
+def _spread(sums: NDArray[Any], noise: NDArray[Any], mass: NDArray[Any]) -> float:
+    """Empirical Bayes: what the sums have beyond noise."""
+    weight = _evenness(mass) ** 2
+    return max(float(weight @ (sums**2 - noise)), 0) / float(weight @ mass**2)
 
 
 def _evenness(mass: NDArray[Any]) -> Floats:

@@ -8,37 +8,38 @@ from kbeval.model.charts import Plot
 from kbeval.model.roles import Kind
 from kbeval.model.text import join
 from kbeval.testers.base.measurement import Doubt, Measurement, Unmeasurable
-from kbeval.testers.base.tester import required
+from kbeval.testers.base.tester import optional, required
 from kbeval.testers.ranking.arguments import OfItems
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
-    from kbeval.testers.ranking.features import Features
-    from kbeval.testers.ranking.lists import Lists
 
 _UNBOUNDED = 1.5  # an error that only the prior holds in
-_UNBALANCED = 2.33  # standard errors; a true shuffle passes 99 times in 100
+_PARTLY_SHUFFLED = Doubt(
+    "towards zero", "A slice that is partly ranked can show a difference, but not its absence."
+)
 
 
 class BeatsShuffle(OfItems):
     """Does the outcome fall more steeply in ranked lists than in shuffled ones?"""
 
     shuffled: Field = required(Kind.FLAG, "marks lists in random order")
+    truly_shuffled: str | None = optional(
+        Kind.WORD, "true if all of those are, from top to bottom", given="truly_shuffled"
+    )
 
     def measure(self, got: Answers) -> Measurement:
-        from kbeval.testers.ranking.curves import first_over_second, outcome_curve
-        from kbeval.testers.ranking.features import describe
+        from kbeval.testers.ranking.curves import outcome_curve, per_halving
         from kbeval.testers.ranking.lists import first_effect
-        from kbeval.testers.ranking.surfaces import assignment, stratify
 
-        served = self.served(got)
-        if served.lists.ranked.all():
-            raise Unmeasurable("no list is marked as shuffled", lacks=("shuffled",))
+        served, found = self.served(got), self.slice(got)
+        lists, traits = found.lists, found.traits
+        doubted = found.balanced is False and self.truly_shuffled != "true"
         ranked, random = served.ranked(), served.lists.take(~served.lists.ranked)
-        served.require_events(random, "shuffled outcomes")
-        features = describe(served, self.attributes, self.item)
-        # A slice that was drawn from one kind of traffic is compared with that kind only.
-        lists, traits = stratify(served.lists, features, assignment)
+        if doubted and found.depth:
+            lists, ranked, random = (x.take(x.slot <= found.depth) for x in (lists, ranked, random))
+            served.require_events(ranked, "outcomes")
+            served.require_events(random, "shuffled outcomes")
 
         rows = lists.compared
         terms = [rows.height * rows.ranked, rows.height]
@@ -51,37 +52,39 @@ class BeatsShuffle(OfItems):
                 "compare"
             )
 
-        imbalance = _imbalance(ranked, random, features) if self.list_ else None
         notes = [f"Lists were compared with those of the same {join(traits)}."] if traits else []
-        doubts = []
-        if imbalance is None:
+        if found.balanced is None:
             notes.append(
-                "That the slice is shuffled was not checked: it takes a list id and attributes."
+                "That the slice is shuffled, from top to bottom, was not checked: it takes a list "
+                "id and attributes."
             )
-        elif imbalance > _UNBALANCED:
+        elif doubted:
             notes.append(
-                "Some lists marked as shuffled look ranked, which understates the difference."
+                f"The slice looks shuffled only down to slot {found.depth}, so the slots below "
+                "were left out."
+                if found.depth
+                else "Some lists marked as shuffled look ranked, which understates the difference."
             )
-            doubts.append(
-                Doubt("towards zero", "So the slice can show a difference, but not its absence.")
-            )
-        lead = first_over_second(estimate.value)
-        bias = outcome_curve(random, "Shuffled lists: position bias alone")
+        # Where the slice is still ranked, its fall holds the ranker's skill as well as attention.
+        is_bias = not doubted or found.depth > 0
+        name = "Shuffled lists: position bias alone" if is_bias else "Lists marked as shuffled"
+        curve = outcome_curve(random, name)
+        points = zip(curve.x, curve.y, curve.low, curve.high, strict=True) if is_bias else ()
         return Measurement(
             replace(estimate, units=served.units(lists)),
             self.margin.value,
             unit=served.unit,
-            summary=f"Slot 1's lead over slot 2 is {lead} as large in ranked lists as when "
-            "shuffled.",
-            doubts=tuple(doubts),
-            notes=(*notes, _bias_sentence(bias.x, bias.y)),
+            summary=(
+                "Fitted over the slots, the lead of one over one twice as far down is "
+                f"{per_halving(estimate.value)} as large in ranked lists as when shuffled."
+            ),
+            doubts=(_PARTLY_SHUFFLED,) * doubted,
+            notes=(*notes, _bias_sentence(curve.x, curve.y)) if is_bias else tuple(notes),
             details={
-                "balanced": None if imbalance is None else imbalance <= _UNBALANCED,
+                "balanced": found.balanced,
                 "position_bias": [
                     {"position": slot, "attention": attention, "interval": (low, high)}
-                    for slot, attention, low, high in zip(
-                        bias.x, bias.y, bias.low, bias.high, strict=True
-                    )
+                    for slot, attention, low, high in points
                 ],
             },
             charts=(
@@ -89,22 +92,10 @@ class BeatsShuffle(OfItems):
                     "Ranked against shuffled lists",
                     "Position",
                     "Rate, top slot = 1",
-                    (outcome_curve(ranked, "Ranked lists"), bias),
+                    (outcome_curve(ranked, "Ranked lists"), curve),
                 ),
             ),
         )
-
-
-def _imbalance(ranked: Lists, random: Lists, features: Features) -> float | None:
-    """In standard errors, how far the shuffled lists follow what the ranker puts on top."""
-    from kbeval.testers.ranking.learning import Height, learn
-    from kbeval.testers.ranking.lists import errors_above_flat
-
-    if not features.varying and features.item is None:
-        return None
-    rows = random.take(random.beside_event) if random.in_event_list.all() else random
-    score = learn(Height(ranked), features, rows.row).sum(axis=0)
-    return errors_above_flat(rows, score)
 
 
 def _bias_sentence(slots: tuple[object, ...], attention: tuple[float, ...]) -> str:

@@ -20,8 +20,8 @@ class RankGradient(OfLists):
     """Do a list's upper slots get more of the outcome?"""
 
     def measure(self, got: Answers) -> Measurement:
-        from kbeval.testers.ranking.curves import first_over_second, outcome_curve
-        from kbeval.testers.ranking.served import CUT_SHORT
+        from kbeval.testers.ranking.curves import outcome_curve, per_halving
+        from kbeval.testers.ranking.served import CUT_SHORT, PAGED
 
         served = self.served(got)
         lists = served.ranked()
@@ -42,11 +42,11 @@ class RankGradient(OfLists):
             self.margin.value,
             unit=served.unit,
             summary=(
-                f"Slot 1 gets about {first_over_second(estimate.value)} the outcome of slot 2, "
-                "from attention and appeal together."
+                f"Fitted over all slots, one gets {per_halving(estimate.value)} the outcome of "
+                "one twice as far down, from attention and appeal together."
             ),
             cross_checks=_below_the_top(rows) if estimate.value < 0 else (),
-            notes=(few,) if lists.events < _FEW_EVENTS else (),
+            notes=(few,) * (lists.events < _FEW_EVENTS) + (PAGED,) * served.paged,
             charts=(Plot("Outcome by position", "Position", "Rate, top slot = 1", (curve,)),),
         )
 

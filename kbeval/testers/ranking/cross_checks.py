@@ -1,14 +1,15 @@
 """Other fair readings of `appeal_order`, each proof against one way in which logs mislead."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kbeval.stats.arrays import Codes, Floats
 from kbeval.stats.estimates import Estimate
 from kbeval.stats.poisson import Fit
-from kbeval.testers.base.measurement import CrossCheck
+from kbeval.testers.base.measurement import REPORTED_ALPHA, CrossCheck, Doubt
 from kbeval.testers.ranking.features import Features
 from kbeval.testers.ranking.fitted import fitted_slope, regress
 from kbeval.testers.ranking.lists import Lists
@@ -27,6 +28,34 @@ _SPREAD = (
     "Scores are further apart in some lists than in others, and attention may fall faster there. "
     "Evening them out gives another slope. What either slope allows stays possible."
 )
+
+
+_RECURRING = Doubt(
+    "towards zero",
+    "The same items fill the same slots again and again, so more lists would only repeat these "
+    "comparisons. It takes other items or other orders.",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Recurring(Estimate):
+    """An estimate that more of the same lists would improve only so far."""
+
+    lasting: float = 0.0  # the part of its error that would stay
+
+    def grown(self, factor: float) -> Estimate:
+        error = math.sqrt(self.lasting**2 + (self.error**2 - self.lasting**2) / factor)
+        return replace(self, error=error)
+
+
+def lasting_doubts(checks: Iterable[CrossCheck], margin: float) -> tuple[Doubt, ...]:
+    """A doubt, if one of these readings would stay open on any number of lists."""
+    for check in checks:
+        if isinstance(check.estimate, _Recurring):
+            low, high = check.estimate.grown(math.inf).interval(REPORTED_ALPHA)
+            if low < margin < high or low < -margin < high:
+                return (_RECURRING,)
+    return ()
 
 
 def cross_checks(
@@ -64,10 +93,10 @@ def _by_order_alone(lists: Lists, order: Floats, items: Codes, units: int) -> li
     found = regress(lists, order)
     placing = lists.placings(items)
     fitted = placing if lists.pooled else placing[lists.in_event_list]
-    return [
-        fitted_slope(found, lists.compared.cluster, lists, order, units),
-        fitted_slope(found, fitted, replace(lists, cluster=placing), order, units),
-    ]
+    by_user = fitted_slope(found, lists.compared.cluster, lists, order, units)
+    by_item = fitted_slope(found, fitted, replace(lists, cluster=placing), order, units)
+    lasting = math.sqrt(max(by_item.error**2 - by_user.error**2, 0))
+    return [by_user, _Recurring(by_item.value, by_item.error, units, by_item.df, lasting=lasting)]
 
 
 def _without_noise(estimate: Estimate, reliability: float) -> Estimate:

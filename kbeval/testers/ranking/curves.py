@@ -31,8 +31,8 @@ def score_curve(lists: Lists, score: Floats, name: str) -> Series:
     return Series(name, tuple(_slots(lists).tolist()), tuple(np.exp(mean - mean[0]).tolist()))
 
 
-def first_over_second(slope: float) -> str:
-    """A slope on -ln position as "1.41 times": what it makes of slot 1 against slot 2."""
+def per_halving(slope: float) -> str:
+    """A slope on -ln position as "1.41 times": what it makes of a slot against one twice as low."""
     return f"{figure(2 ** min(slope, 30))} times"
 
 

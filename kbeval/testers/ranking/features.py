@@ -1,7 +1,7 @@
 """Attributes as the ranking testers use them: checked, ranked and binned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from kbeval.testers.ranking.served import Served
 _FINE_BINS = 12  # enough to follow a kink
 _COARSE_BINS, _COARSE_CATEGORIES = 5, 40  # few enough for a pair's table to fill
 _ROWS_PER_ITEM = 5  # for a combination of attributes to pass as an item
+_MOST_REPEATED = 0.25  # of rows; a list shows an item once, so more repeats mark a kind of item
 _SETTLED = 0.1  # of the variance in height; a good ranker's items reach it, a shuffle's don't
 
 
@@ -33,14 +34,29 @@ class Feature:
     rank: NDArray[np.float32] | None = None  # a number's, from -0.5 to 0.5; 0 where missing
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Features:
     varying: tuple[Feature, ...]  # differ within a list, so they can explain its order
     steady: tuple[Feature, ...]  # describe the list or its shopper
     item: Codes | None
     stability: float  # the share of the variance in height that the item explains
     refused: tuple[str, ...]  # sentences on the attributes that had to be left out
+    harmful: tuple[str, ...]  # the labels of those among them that work against the order
+    traces: tuple[str, ...]  # of those in use that seem to follow the shopper's attention
     notes: tuple[str, ...]
+
+    @property
+    def ids(self) -> list[Codes]:
+        """The tables that are fine enough to tell single items apart."""
+        fine = [codes for f in self.varying for codes in f.tables if _is_id(codes)]
+        return fine if self.item is None else [self.item, *fine]
+
+    def without_ids(self) -> "Features":
+        varying = (
+            replace(f, tables=tuple(codes for codes in f.tables if not _is_id(codes)))
+            for f in self.varying
+        )
+        return replace(self, varying=tuple(varying), item=None)
 
     @property
     def settled(self) -> bool:
@@ -49,7 +65,10 @@ class Features:
 
 
 @shared
-def describe(served: Served, attributes: tuple[Field, ...], item: Field | None) -> Features:
+def describe(
+    served: Served, attributes: tuple[Field, ...], item: Field | None, cleared: tuple[str, ...]
+) -> Features:
+    """`cleared` are the labels of attributes that the user says were known beforehand."""
     lists = served.lists
     usable, notes = prepare(served.sample, attributes)
     readings: dict[Field, list[Attribute]] = {}
@@ -61,14 +80,29 @@ def describe(served: Served, attributes: tuple[Field, ...], item: Field | None) 
     varying = {a: _feature(a, c, len(readings[a.field]) > 1) for a, c in codes.items()}
     steady = tuple(_steady(lists, own[0]) for own in readings.values() if own[0] not in varying)
 
-    refused = dict.fromkeys(refusals.leaking(lists, [*varying]), refusals.LEAKING)
+    screen, refused = refusals.Screen(lists), {}
     for attribute, feature in varying.items():
-        if refusals.is_fixed(lists, feature.coarse):
-            refused.setdefault(attribute, refusals.FIXED)
+        if feature.label not in cleared and screen.gives_away(attribute.values, feature.coarse):
+            refused[attribute] = refusals.LEAKING
+        elif refusals.is_fixed(lists, feature.coarse):
+            refused[attribute] = refusals.FIXED
         elif served.cut_short and refusals.has_levels(lists, feature.coarse):
-            refused.setdefault(attribute, refusals.LEVELLED)
+            refused[attribute] = refusals.LEVELLED
     kept = [attribute for attribute in varying if attribute not in refused]
-    items = served.sample[item] + 1 if item else _likely_items([codes[a] for a in kept])
+    harmful = [
+        varying[attribute].label
+        for attribute, why in refused.items()
+        if (
+            refusals.fills_avoided_slots(lists, varying[attribute].coarse)
+            if why == refusals.FIXED
+            else screen.avoided_on_top(varying[attribute].coarse)
+        )
+    ]
+    items = served.sample[item] + 1 if item else _likely_items(lists, [codes[a] for a in kept])
+    # Stand-ins are made of the attributes, so only ids that are bound can group their errors.
+    bound = items if item else None
+    doubted = (varying[a] for a in kept if a.field.label not in cleared)
+    traces = [f.label for f in doubted if screen.follows_attention(f.coarse, bound)]
     ranked = served.ranked()
     reasons = {attribute.field: why for attribute, why in refused.items()}
     return Features(
@@ -80,6 +114,8 @@ def describe(served: Served, attributes: tuple[Field, ...], item: Field | None) 
             f"Left out {why}: {join(f'`{f.label}`' for f in attributes if reasons.get(f) == why)}."
             for why in sorted(set(reasons.values()))
         ),
+        harmful=tuple(sorted(harmful)),
+        traces=tuple(sorted(traces)),
         notes=notes,
     )
 
@@ -93,6 +129,10 @@ def explained(items: Codes, values: Floats) -> float:
     usual = np.bincount(items, values) / np.maximum(rows, 1)
     within = (values - usual[items]) ** 2 * rows[items] / np.maximum(rows[items] - 1, 1)
     return float(1 - within[recurs].mean() / max(values[recurs].var(), NOISE))
+
+
+def _is_id(codes: Codes) -> bool:
+    return bool(codes.max() > _COARSE_CATEGORIES)
 
 
 def _varies(lists: Lists, attribute: Attribute) -> bool:
@@ -137,11 +177,20 @@ def _feature(attribute: Attribute, codes: Codes, may_be_id: bool = False) -> Fea
     return Feature(label, tables, coarse[codes], True, (rank - 0.5).astype(np.float32)[codes])
 
 
-def _likely_items(attributes: Sequence[Codes]) -> Codes | None:
+def _likely_items(lists: Lists, attributes: Sequence[Codes]) -> Codes | None:
     """With no item id, rows that agree on the finest attributes that recur stand in for one."""
-    items = None
+    items, all_recur = None, True
     for codes in sorted(attributes, key=lambda codes: -codes.max()):
         finer = dense(codes if items is None else items * (codes.max() + 1) + codes)
         if finer.max() * _ROWS_PER_ITEM < len(codes):
             items = finer
-    return None if items is None else items + 1
+        else:
+            all_recur = False
+    if items is None:
+        return None
+    # A flag beside a price that never recurs says nothing of which rows are one item.
+    if not all_recur:
+        repeated = 1 - (dense(lists.run * (items.max() + 1) + items).max() + 1) / len(items)
+        if repeated > _MOST_REPEATED:
+            return None
+    return items + 1

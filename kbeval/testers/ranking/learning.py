@@ -6,7 +6,7 @@ linear part alone. Both parts compare rows within their list.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 
 import numpy as np
@@ -19,7 +19,7 @@ from kbeval.testers.ranking.features import Feature, Features
 from kbeval.testers.ranking.lists import Lists, attention
 
 _RIDGE = 1.0  # a prior of about ±1 for an attribute's whole range
-_ENOUGH_ALONE, _ENOUGH_AS_PAIR = 3.0, 5.0  # standard deviations above noise
+ENOUGH_ALONE, _ENOUGH_AS_PAIR = 3.0, 5.0  # standard deviations above noise
 # What the search for pairs may cost: rows times pairs, pairs looked at, and pairs used.
 _MOST_CELLS, _MOST_TRIED, _MOST_PAIRS = 20_000_000, 400, 8
 _SWEEPS = 2  # the scores are only inputs to a later fit, so they need not converge
@@ -29,7 +29,8 @@ Table = Callable[[Codes], Codes]  # rows of the sample -> their entries in the t
 
 
 class Target(ABC):
-    lists: Lists
+    def __init__(self, lists: Lists) -> None:
+        self.lists = lists
 
     @abstractmethod
     def errors(self, score: Floats) -> tuple[Floats, Floats]:
@@ -37,13 +38,14 @@ class Target(ABC):
 
 
 class Height(Target):
-    """What the ranker puts on top."""
+    """What the ranker puts on top, beyond what is `known` of each row's height."""
 
-    def __init__(self, lists: Lists) -> None:
-        self.lists = lists
+    def __init__(self, lists: Lists, known: Floats | float = 0) -> None:
+        super().__init__(lists)
+        self._height = lists.height - known
 
     def errors(self, score: Floats) -> tuple[Floats, Floats]:
-        residual = self.lists.centred(self.lists.height - score)
+        residual = self.lists.centred(self._height - score)
         variance = max(residual.var(), 1e-3)
         return residual / variance, np.full(len(score), 1 / variance)
 
@@ -52,7 +54,7 @@ class Appeal(Target):
     """What shoppers take, beyond what its position explains."""
 
     def __init__(self, lists: Lists) -> None:
-        self.lists = lists.compared
+        super().__init__(lists.compared)
         self._attention = attention(self.lists).score
 
     def errors(self, score: Floats) -> tuple[Floats, Floats]:
@@ -60,14 +62,18 @@ class Appeal(Target):
         return self.lists.counts.taken - expected, expected
 
 
-def learn(target: Target, features: Features, rows: Codes) -> Floats:
-    """The linear part and the tables' part of the score, one line each, for these sample rows."""
-    score, learned = np.zeros(len(target.lists)), np.zeros((2, len(rows)))
+def learn(target: Target, features: Features, rows: Codes, further: Sequence[Codes] = ()) -> Floats:
+    """A line each, for these sample rows: the linear part, the tables' part, and the ids' of that.
+
+    `further` are tables beside the features' own.
+    """
+    score, learned = np.zeros(len(target.lists)), np.zeros((3, len(rows)))
+    by_id = [ids.__getitem__ for ids in features.ids]
 
     def add(tables: Iterable[Table]) -> None:
         chosen = list(tables)
         for table, values in zip(chosen, _backfit(target, chosen, score), strict=True):
-            learned[1] += values[np.minimum(table(rows), len(values) - 1)]
+            learned[1 : 2 + (table in by_id)] += values[np.minimum(table(rows), len(values) - 1)]
 
     items = [] if features.item is None else [features.item]
     if isinstance(target, Height) and features.settled:
@@ -78,11 +84,8 @@ def learn(target: Target, features: Features, rows: Codes) -> Floats:
     ranks = [f.rank for f in features.varying if f.rank is not None]
     for slope, rank in zip(_linear(target, ranks, score), ranks, strict=True):
         learned[0] += slope * rank[rows]
-    add(
-        _single_tables(
-            target, [codes for f in features.varying for codes in f.tables] + items, score
-        )
-    )
+    own = [codes for feature in features.varying for codes in feature.tables]
+    add(_single_tables(target, [*own, *items, *further], score))
     add(_pair_tables(target, features, score))
     return learned
 
@@ -105,7 +108,7 @@ def _linear(target: Target, ranks: list[NDArray[np.float32]], score: Floats) -> 
 def _single_tables(target: Target, tables: list[Codes], score: Floats) -> Iterator[Table]:
     gradient, curvature = target.errors(score)
     for codes in tables:
-        if table_strength(codes[target.lists.row], gradient, curvature) > _ENOUGH_ALONE:
+        if table_strength(codes[target.lists.row], gradient, curvature) > ENOUGH_ALONE:
             yield codes.__getitem__
 
 

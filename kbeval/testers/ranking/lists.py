@@ -124,6 +124,16 @@ def slopes_on_height(lists: Lists, scores: Floats, clusters: int = 0) -> tuple[F
     return np.array([slope for slope, _ in found]), np.array(influence).T
 
 
+def share_in_order(lists: Lists, score: Floats) -> float:
+    """The share of the pairs of rows in a list whose upper one scores higher; a tie is half."""
+    lead = pairs = 0.0
+    for gap in range(1, min(int(lists.sizes.max()), _OWN_SLOTS)):
+        together = lists.run[gap:] == lists.run[:-gap]
+        lead += np.sign(score[:-gap] - score[gap:]) @ together
+        pairs += int(np.count_nonzero(together))
+    return (1 + lead / max(pairs, 1)) / 2
+
+
 def errors_above_flat(lists: Lists, score: Floats) -> float:
     """How far a score's slope on height is above 0, in standard errors."""
     slope, influence = slopes_on_height(lists, score[:, None])

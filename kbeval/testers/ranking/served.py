@@ -15,12 +15,17 @@ from kbeval.stats.influence import count_clusters
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.base.sharing import shared
 from kbeval.testers.ranking.lists import Lists, first_effect
+from kbeval.testers.ranking.pages import by_page
 
 _NEAR_THE_END = 4  # rows; a page loads about this far past what is in view
 
 CUT_SHORT = (
     "lists end at or soon after the outcome, so rows seem to be logged only as far as people "
     "looked; log every row that was served"
+)
+PAGED = (
+    "Lists seem to be served by the page, and who gets the next is tied to the outcome, so rows "
+    "were compared within their page."
 )
 
 
@@ -29,7 +34,9 @@ class Served:
     sample: Sample
     lists: Lists
     unit: str  # what the clusters are
-    cut_short: bool  # whether the outcome decides where a list ends
+    ends_on_outcome: bool  # whether the outcome seems to decide where a list ends
+    cut_short: bool  # that, unless the user says otherwise
+    paged: bool  # whether each of `lists` is one page of a list
     derived: dict[Hashable, Any] = field(default_factory=dict)
 
     @shared
@@ -64,6 +71,7 @@ def read(
     user: Field | None,
     surface: Field | None,
     shuffled: Field | None,
+    whole_lists: bool,
 ) -> Served:
     outcome = _outcome(drawn[of], of)
     everywhere = np.zeros(drawn.rows, np.intp)
@@ -79,11 +87,12 @@ def read(
     )
     if list_:
         _require_whole_lists(lists, list_)
-    cut_short = list_ is not None and _is_cut_short(lists.compared)
-    if cut_short or not list_:
-        lists = replace(lists, pooled=True)
+    ends_on_outcome = list_ is not None and _is_cut_short(lists.compared)
+    cut_short = ends_on_outcome and not whole_lists
+    compared = replace(lists, pooled=True) if cut_short or not list_ else by_page(lists)
+    paged = not compared.pooled and compared is not lists
     unit = drawn.cluster_name(user, list_)
-    return Served(drawn, lists, unit, cut_short)
+    return Served(drawn, compared, unit, ends_on_outcome, cut_short, paged)
 
 
 def _outcome(values: Floats, of: Field) -> Floats:

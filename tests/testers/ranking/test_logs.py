@@ -51,7 +51,7 @@ def test_useless_attributes_are_noted(shop):
 def test_a_log_of_one_outcome_cannot_be_measured(shop, outcome):
     found = evidence(shop[shop.outcome == outcome])
     assert "shown but not taken" in found["rank_gradient"]["reason"]
-    assert all(len(condition["values"]) == 3 for condition in found.values())
+    assert all(len(condition["values"]) == 3 for condition in list(found.values())[:3])
 
 
 def test_a_purchase_exactly_at_the_top_is_position_bias_and_no_more(shop):
