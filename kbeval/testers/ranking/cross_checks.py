@@ -19,6 +19,10 @@ _SELECTED = (
     "Rows that were not taken give another slope, as they do when lists without an outcome are "
     "left out of a log. What either slope allows stays possible."
 )
+_TOUCHED = (
+    "The slope is smaller without the rows that were taken, as it is when taking a row changes "
+    "an attribute. What either slope allows stays possible."
+)
 _UNLEARNED = "Appeal was learned only in part, so the true slope may be further from zero."
 _SETTLED = (
     "Items keep their usual positions, which an attribute such as past sales would reflect. Going "
@@ -64,11 +68,16 @@ def cross_checks(
     beside, units, cluster = lists.beside_event, estimate.units, lists.compared.cluster
     unselected = fitted_slope(found, cluster, lists.take(beside), scores.both[beside], units)
     yield CrossCheck(unselected, _SELECTED)
+    if estimate.value > 0:
+        untaken = lists.outcome == 0
+        untouched = fitted_slope(found, cluster, lists.take(untaken), scores.both[untaken], units)
+        yield CrossCheck(untouched, _TOUCHED)
     yield CrossCheck(_without_noise(estimate, scores.reliability), _UNLEARNED)
     if not scores.order.shape[1]:
         return
     if features.settled and features.item is not None:
-        for other in _by_order_alone(lists, scores.order, features.item, units):
+        order = _caught_up(lists, scores.order, features.item) if scores.timed else scores.order
+        for other in _by_order_alone(lists, order, features.item, units):
             yield CrossCheck(other, _SETTLED)
     if not lists.pooled:
         evened = _evened(lists, scores.both)
@@ -83,6 +92,19 @@ def _evened(lists: Lists, scores: Floats) -> Floats:
     usual = spread.mean(axis=0)
     evened: Floats = centred * usual / lists.spread(np.maximum(spread, usual / 4))
     return evened
+
+
+def _caught_up(lists: Lists, order: Floats, items: Codes) -> Floats:
+    """The ranker's score as one column, with each item's usual height taken from the whole log.
+
+    Early on, an item's past is short, and an attribute such as past sales fills in for it. Later
+    lists may be used here, since a cross-check only adds values.
+    """
+    score, entries = order.sum(axis=1), items[lists.row]
+    residual = lists.centred(lists.height - score)
+    others = np.bincount(entries, residual)[entries] - residual
+    caught_up: Floats = score + others / np.bincount(entries)[entries]
+    return caught_up[:, None]
 
 
 def _by_order_alone(lists: Lists, order: Floats, items: Codes, units: int) -> list[Estimate]:

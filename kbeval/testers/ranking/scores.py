@@ -29,6 +29,7 @@ class Scores:
     order: Floats  # what the ranker puts on top
     reliability: float  # the correlation between what two halves of the log teach
     follows: bool  # whether the order plainly follows its score
+    timed: bool  # whether single items were learned from earlier lists only
     # Both, less what was learned of single items from lists that may have come later, if any was.
     without_hindsight: Floats | None
 
@@ -69,6 +70,7 @@ def cross_fit(lists: Lists, features: Features, history: History | None, seed: i
         order=_varying(lists, held_out[1, :2]),
         reliability=float(agreed / (size + 1e-300)),
         follows=follows,
+        timed=history is not None,
         without_hindsight=_varying(lists, [*linear, *(tables - by_id)]) if by_id.any() else None,
     )
 
