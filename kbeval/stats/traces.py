@@ -16,6 +16,7 @@ _SWEEPS = 20  # of a table of a few hundred numbers
 
 class Trace(NamedTuple):
     pull: Floats  # each value's log outcome rate, slot aside
+    variance: float  # of that, among the rows that are due to be taken in one slot
     # The slope on height of the pull of the rows that were taken:
     seen: float
     due: float  # if the attribute was there beforehand
@@ -42,4 +43,5 @@ def trace(events: Floats, exposure: Floats, height: Floats) -> Trace:
     influence = lever[:, None] * (pull - mean[:, None])
     error = float(np.sqrt((expected * influence**2).sum()))
     seen, due = lever @ events @ pull, (by_slot * lever) @ mean
-    return Trace(pull, float(seen), float(due), error, rates, influence)
+    variance = float((expected * (pull - mean[:, None]) ** 2).sum() / by_slot.sum())
+    return Trace(pull, variance, float(seen), float(due), error, rates, influence)

@@ -13,5 +13,7 @@ class AttributesLeftOut(AppealCheck):
     """Did an attribute have to be left out, so that its part in the order is unknown?"""
 
     def observe(self, got: Answers) -> Observation | None:
-        refused = self.features(got).refused
-        return observed(True, " ".join(refused)) if refused else None
+        if not self.features(got).refused:
+            return None
+        summary = "appeal_order had to leave attributes out, so their part in the order is unknown."
+        return observed(True, summary)

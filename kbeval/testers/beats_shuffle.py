@@ -36,7 +36,7 @@ class BeatsShuffle(OfItems):
         lists, traits = found.lists, found.traits
         doubted = found.balanced is False and self.truly_shuffled != "true"
         ranked, random = served.ranked(), served.lists.take(~served.lists.ranked)
-        if doubted and found.depth:
+        if doubted and found.top_only:
             lists, ranked, random = (x.take(x.slot <= found.depth) for x in (lists, ranked, random))
             served.require_events(ranked, "outcomes")
             served.require_events(random, "shuffled outcomes")
@@ -62,8 +62,9 @@ class BeatsShuffle(OfItems):
             notes.append(
                 f"The slice looks shuffled only down to slot {found.depth}, so the slots below "
                 "were left out."
-                if found.depth
-                else "Some lists marked as shuffled look ranked, which understates the difference."
+                if found.top_only
+                else "Some lists marked as shuffled look ranked, which understates the difference "
+                "and overstates position bias."
             )
         # Where the slice is still ranked, its fall holds the ranker's skill as well as attention.
         is_bias = not doubted or found.depth > 0

@@ -16,7 +16,7 @@ class SliceRanked(SliceCheck):
         found = self.slice(got)
         if found.balanced is not False:
             return None
-        where = f" below slot {found.depth}" if found.depth else ""
+        where = f" below slot {found.depth}" if found.top_only else ""
         return observed(
             True,
             f"Lists that are marked as shuffled look ranked{where}.",

@@ -81,13 +81,20 @@ def describe(
     steady = tuple(_steady(lists, own[0]) for own in readings.values() if own[0] not in varying)
 
     screen, refused = refusals.Screen(lists), {}
+    bound, traces = served.sample[item] + 1 if item else None, []
     for attribute, feature in varying.items():
-        if feature.label not in cleared and screen.gives_away(attribute.values, feature.coarse):
+        doubted = feature.label not in cleared
+        if doubted and screen.gives_away(attribute.values, feature.coarse):
             refused[attribute] = refusals.LEAKING
         elif refusals.is_fixed(lists, feature.coarse):
             refused[attribute] = refusals.FIXED
         elif served.cut_short and refusals.has_levels(lists, feature.coarse):
             refused[attribute] = refusals.LEVELLED
+        elif doubted and screen.follows_attention(feature.coarse, bound):
+            if screen.beyond_trust(feature.coarse):
+                traces.append(feature.label)
+            else:  # it may be honest, which is too little to refute an assumption by
+                refused[attribute] = refusals.LEAKING
     kept = [attribute for attribute in varying if attribute not in refused]
     harmful = [
         varying[attribute].label
@@ -98,11 +105,7 @@ def describe(
             else screen.avoided_on_top(varying[attribute].coarse)
         )
     ]
-    items = served.sample[item] + 1 if item else _likely_items(lists, [codes[a] for a in kept])
-    # Stand-ins are made of the attributes, so only ids that are bound can group their errors.
-    bound = items if item else None
-    doubted = (varying[a] for a in kept if a.field.label not in cleared)
-    traces = [f.label for f in doubted if screen.follows_attention(f.coarse, bound)]
+    items = _likely_items(lists, [codes[a] for a in kept]) if bound is None else bound
     ranked = served.ranked()
     reasons = {attribute.field: why for attribute, why in refused.items()}
     return Features(

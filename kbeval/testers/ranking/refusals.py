@@ -19,6 +19,8 @@ _STRONGEST_FLAG = 3.5  # times the outcome rate; few badges do more, and most ca
 _PLAINLY = 3.0  # standard errors
 _BEYOND_DOUBT = 3.7  # likewise; one of fifty honest attributes reaches it in one log of 200
 _LEAST_LEAN = 0.02  # as a slope; less could not carry an order past the usual margin
+# Of the pull's variance. Clicks that ignore the item take this much if they are half of slot 1's.
+_MOST_BY_TRUST = 0.25
 _MOST_BY_POSITION = 0.9  # of a value's variance; the rest is too little to compare within
 _MOST_BY_LIST = 0.03  # likewise; up to this is noise in a few thousand lists
 
@@ -69,6 +71,11 @@ class Screen:
         groupings = [rows.cluster] if items is None else [rows.cluster, items[rows.row]]
         errors = [float(np.linalg.norm(np.bincount(groups, parts))) for groups in groupings]
         return lacking > _BEYOND_DOUBT * max(found.error, *errors)
+
+    def beyond_trust(self, codes: Codes) -> bool:
+        """Whether more of that lean is lacking than people's blind trust in the top would take."""
+        found = self._trace(codes)
+        return found.due - found.seen > _MOST_BY_TRUST * found.variance
 
     def avoided_on_top(self, codes: Codes) -> bool:
         """Whether the values that shoppers pass over lean to the top."""

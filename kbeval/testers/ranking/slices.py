@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kbeval.stats import poisson
-from kbeval.stats.arrays import Codes, Mask, Runs
+from kbeval.stats.arrays import NOISE, Codes, Floats, Mask, Runs
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.base.sharing import shared
@@ -16,6 +16,7 @@ from kbeval.testers.ranking.served import Served
 from kbeval.testers.ranking.surfaces import assignment, stratify
 
 _UNBALANCED = 2.33  # standard errors; a true shuffle passes 99 times in 100
+_MOSTLY = 0.75  # of what is due; the rest is left to noise and to stray lists
 _DEEPEST = 20  # slots that are tried as the end of a shuffled top
 _NEARLY_ALL = 0.95  # of lists; when so many have an outcome, the others were left out of the log
 
@@ -25,7 +26,11 @@ class Slice:
     lists: Lists  # shuffled or not, in strata that the slice does not lean between
     traits: list[str]  # what tells those apart
     balanced: bool | None  # whether it ignores what the ranker puts on top; None if unknown
-    depth: int  # the slot down to which it does; 0 for none
+    depth: int  # the slot down to which it mostly does; 0 for none
+
+    @property
+    def top_only(self) -> bool:
+        return 0 < self.depth < self.lists.slot.max()
 
 
 @shared
@@ -40,12 +45,23 @@ def examine(served: Served, features: Features, listed: bool) -> Slice:
     if not listed or (not features.varying and features.item is None):
         return Slice(lists, traits, None, whole)
     rows = random.take(random.beside_event) if random.in_event_list.all() else random
-    score = learn(Height(ranked), features, rows.row)[:2].sum(axis=0)
-    for depth in (whole, *range(min(whole - 1, _DEEPEST), 1, -1)):
-        top = rows.slot <= depth
-        if top.any() and errors_above_flat(rows.take(top), score[top]) <= _UNBALANCED:
-            return Slice(lists, traits, depth == whole, depth)
-    return Slice(lists, traits, False, 0)
+    score = learn(Height(ranked), features, np.arange(len(lists)))[:2].sum(axis=0)
+    if errors_above_flat(rows, score[rows.row]) <= _UNBALANCED:
+        return Slice(lists, traits, True, whole)
+    for depth in range(min(whole - 1, _DEEPEST), 1, -1):
+        top = rows.take(rows.slot <= depth)
+        # Shuffling the top leaves it as far ahead of the rest as it was.
+        lead, due = (_lead(side, score, side.slot <= depth) for side in (rows, ranked))
+        if lead > _MOSTLY * due > 0 and errors_above_flat(top, score[top.row]) <= _UNBALANCED:
+            return Slice(lists, traits, False, depth)
+    lean, due = (_lead(side, score, side.height) for side in (rows, ranked))
+    return Slice(lists, traits, False, whole if lean < due / 2 else 0)
+
+
+def _lead(lists: Lists, score: Floats, by: Floats | Mask) -> float:
+    """The slope of the sample's `score` on `by`, within lists."""
+    lever = lists.centred(by * 1.0)
+    return float(lever @ score[lists.row]) / max(float(lever @ lever), NOISE)
 
 
 def appeal_gap(lists: Lists) -> Estimate | None:
@@ -80,6 +96,10 @@ def appeal_gap(lists: Lists) -> Estimate | None:
     cells = Runs(np.arange(2 * len(height)) // 2)
     found = poisson.fit(poisson.Counts((events / exposed).ravel(), exposed.ravel(), cells), terms)
     parts = rows[:, 1] / rows[:, 1].sum() * np.exp(found.slopes @ curve)
+    gap = float(np.log(parts.sum()))
+    # Clicks that ignore the item damp the top's ratios, so a good order brings their mean under 1.
+    # It also brings more outcomes, which worse items would not.
+    more = events[:, 1].sum() - exposed[:, 1] @ (events.sum(axis=1) / exposed.sum(axis=1))
     gradient = curve @ parts / parts.sum()
     error = np.sqrt(gradient @ np.linalg.solve(found.information, gradient))
-    return Estimate(float(np.log(parts.sum())), float(error), len(lists.starts))
+    return Estimate(gap if gap * more > 0 else 0.0, float(error), len(lists.starts))
