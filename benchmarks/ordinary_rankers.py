@@ -85,7 +85,7 @@ def bestsellers(
 
 
 def badge(seed, pull, lift=2.0, skill=0.7, pinned=0, lists=3_000, decidable=False):
-    """Rows with a badge are lifted, or `pinned` to the top. It multiplies their appeal by `pull`."""
+    """A badge lifts its rows, or has them `pinned` on top, and multiplies appeal by `pull`."""
     random, shape = np.random.default_rng(seed), (lists, 8)
     stars = random.normal(size=shape)
     marked = np.broadcast_to(np.arange(8) < pinned, shape) if pinned else random.random(shape) < 0.3
@@ -132,7 +132,7 @@ def load_more(seed, skill=0.0, page=6, pages=4, buyers_go_on=0.0, lists=4_000):
 
 
 def shop_with(random, appeal, shoppers):
-    """`scan` take what they see, `trust` the top blindly, and `stop` at the first that they like."""
+    """`scan` take what they see, `trust` the top blindly, and `stop` at their first pick."""
     slots, draw = appeal.shape[1], random.random(appeal.shape)
     if shoppers == "stop":
         return (draw < appeal) & (np.cumsum(draw < appeal, axis=1) == 1)

@@ -5,7 +5,8 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "words", ["--help", "solve ranking", "check experiment", "show", "judge -h"]
+    "words",
+    ["--help", "solve ctr_revenue", "solve ranking", "check experiment", "show", "judge -h"],
 )
 def test_light_commands_leave_the_data_stack_alone(words):
     command = [sys.executable, "-X", "importtime", "-m", "kbeval", *words.split()]
@@ -15,4 +16,4 @@ def test_light_commands_leave_the_data_stack_alone(words):
     heavy = {"duckdb", "pandas", "pyarrow", "narwhals", "scipy", "sklearn", "matplotlib", "pyspark"}
     assert not loaded & heavy
     assert "jinja2" not in loaded
-    assert "numpy" not in loaded or "experiment" in words  # whose search needs it
+    assert "numpy" not in loaded or words.endswith(("experiment", "ranking"))  # for their search
