@@ -60,7 +60,7 @@ def examine(served: Served, features: Features, listed: bool) -> Slice:
 
 def _lead(lists: Lists, score: Floats, by: Floats | Mask) -> float:
     """The slope of the sample's `score` on `by`, within lists."""
-    lever = lists.centred(by * 1.0)
+    lever = lists.centred(by.astype(float))
     return float(lever @ score[lists.row]) / max(float(lever @ lever), NOISE)
 
 
