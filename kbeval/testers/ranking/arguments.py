@@ -118,4 +118,4 @@ class AppealCheck(Check, OfAppeal):
 
 class SliceCheck(Check, OfItems):
     def applies(self) -> bool:
-        return bool(self.list_ and self.shuffled)
+        return self.shuffled is not None

@@ -127,7 +127,12 @@ def _require_whole_lists(lists: Lists, list_: Field) -> None:
 
 def _is_cut_short(lists: Lists) -> bool:
     """Whether an outcome is likelier near a list's end than its slot explains."""
-    if len(np.unique(lists.sizes)) < 3:
+    lengths = len(np.unique(lists.sizes))
+    # Even in lists of two: the outcome is all but never anywhere else.
+    last = lists.outcome[lists.starts + lists.sizes - 1]
+    if lengths > 1 and (last[lists.sizes > 1] > 0).mean() > 0.95:
+        return True
+    if lengths < 3:
         return False
     to_end = lists.spread(lists.starts + lists.sizes - 1) - np.arange(len(lists))
     ends_on_event = lists.outcome[to_end == 0][lists.sizes >= 3] > 0

@@ -93,6 +93,17 @@ def test_lists_cut_short_can_be_declared_whole():
     assert judged(case, log, given=["whole_lists"]).conditions["rank_gradient"].measured
 
 
+def test_lists_of_two_can_be_cut_short_too():
+    case = badge(0, pull=2)
+    log = case.data[case.data.groupby("list").outcome.cumsum() <= case.data.outcome]
+    assert "lists_cut_short" in fired(judged(case, log[log.position <= 2]))
+
+
+def test_a_slice_of_other_items_is_seen_without_a_list_id():
+    case = WORLDS["exploration-trust"](0)
+    assert fired(judged(case, case.data.drop(columns="list"))) == ["slice_differs"]
+
+
 def test_pages_are_compared_within_themselves():
     found = judged(load_more(0)).conditions["rank_gradient"]
     assert found.values == ("positive",)
