@@ -7,16 +7,24 @@ import kbeval
 
 class Case(NamedTuple):
     data: Any
-    options: dict[str, Any]  # for kbeval.judge, with `rules`
+    options: dict[str, Any]  # for kbeval.judge; without `rules`, they are drafted from the file
     truth: str
     decidable: bool  # the log and the given assumptions hold the answer
     refutable: bool = False  # a given assumption is false, so "contradicted" is right too
 
 
+def judged(case: Case) -> kbeval.Verdict:
+    if "rules" in case.options:
+        return kbeval.judge(data=case.data, **case.options)
+    rules = case.data.with_suffix(".kb")
+    rules.write_text(kbeval.draft(case.data).text)
+    return kbeval.judge(rules, case.data, **case.options)
+
+
 def outcome(case: Case) -> str:
     """One of right, undecided, refuted, asked and wrong. Any wrong group makes the run wrong."""
     try:
-        verdict = kbeval.judge(data=case.data, **case.options)
+        verdict = judged(case)
     except kbeval.KbevalError:
         return "asked"
     if case.refutable and verdict.status == "contradicted":

@@ -10,11 +10,16 @@ from concurrent.futures import ProcessPoolExecutor
 from scipy.stats import binom
 from threadpoolctl import threadpool_limits
 
-from benchmarks import ordinary_experiments, ordinary_metrics
+from benchmarks import ordinary_experiments, ordinary_metrics, ordinary_rankers, team_exports
 from benchmarks.cases import outcome
 from benchmarks.timing import print_table
 
-FAMILIES = {"experiments": ordinary_experiments.WORLDS, "metrics": ordinary_metrics.WORLDS}
+FAMILIES = {
+    "experiments": ordinary_experiments.WORLDS,
+    "metrics": ordinary_metrics.WORLDS,
+    "rankers": ordinary_rankers.WORLDS,
+    "exports": team_exports.WORLDS,
+}
 MOST_WRONG, LEAST_RIGHT = 0.05, 0.9
 
 

@@ -1,29 +1,15 @@
-"""Logs of rankers as teams keep them, each with a trap for `ranking` and a known truth.
+"""Logs of rankers as teams keep them, each with a trap for `ranking` and a known truth."""
 
-Usage: python -m benchmarks.ordinary_rankers [--runs N] [WORLD ...]
-"""
-
-import argparse
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-import kbeval
-from benchmarks.timing import print_table
+from benchmarks.cases import Case
 
 MARGIN = 0.05
 START = np.datetime64("2026-01-05T00:00:00")
-
-
-class Case(NamedTuple):
-    data: pd.DataFrame
-    options: dict[str, Any]  # for `kbeval.judge`
-    truth: str
-    decidable: bool
 
 
 def attention(slots, fall=0.8):
@@ -164,15 +150,13 @@ def shuffled_top(seed, top=3, slots=10, lists=4_000):
 
 
 def time_on_screen(seed, seen_adds=1.0, taken_adds=0.5, lists=4_000):
-    """A random order, with the log of each row's time on screen under a name that hides it.
-
-    `known_beforehand` is false here, so a contradiction is a right answer.
-    """
+    """A random order, with the log of each row's time on screen under a name that hides it."""
     random, shape = np.random.default_rng(seed), (lists, 8)
     stars, seen = random.normal(size=shape), random.random(shape) < attention(8)
     taken = seen & (random.random(shape) < 0.15 * np.exp(0.4 * stars))
     signal = seen_adds * seen + taken_adds * taken + random.normal(size=shape)
-    return case(taken, "irrelevant", {"stars": stars, "signal": np.exp(signal)})
+    found = case(taken, "irrelevant", {"stars": stars, "signal": np.exp(signal)})
+    return found._replace(refutable=True)
 
 
 WORLDS: dict[str, Callable[[int], Case]] = {
@@ -205,32 +189,3 @@ WORLDS: dict[str, Callable[[int], Case]] = {
     "time-on-screen-faint": partial(time_on_screen, seen_adds=0.5, taken_adds=0.3),
     "time-after-click": partial(time_on_screen, seen_adds=0, taken_adds=1.3),
 }
-
-
-def grade(found: Case) -> str:
-    verdict = kbeval.judge(data=found.data, **found.options)
-    if not verdict.possible:
-        return "contradicted"
-    if found.truth not in verdict.possible:
-        return "wrong"
-    return "right" if verdict.scenario else "undecided"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("worlds", nargs="*", default=list(WORLDS))
-    parser.add_argument("--runs", type=int, default=100)
-    options = parser.parse_args()
-    grades = "wrong", "right", "undecided", "contradicted"
-
-    def row(name):
-        cases = [WORLDS[name](seed) for seed in range(options.runs)]
-        found = Counter(map(grade, cases))
-        truths = " or ".join(sorted({each.truth for each in cases}))
-        return name, truths, "yes" * cases[0].decidable, *(found[each] for each in grades)
-
-    print_table(["World", "Truth", "Decidable", *map(str.title, grades)], map(row, options.worlds))
-
-
-if __name__ == "__main__":
-    main()

@@ -69,7 +69,8 @@ def _remedies(case: Case) -> Iterator[Step]:
 
 def _blocks(case: Case, cleared: Findings, name: str, assumed: Sequence[Statement]) -> bool:
     known = {**cleared, **_as_findings(assumed)}
-    return case.reasoner.possible(known) != case.reasoner.possible({**known, name: (True,)})
+    left = case.reasoner.possible(known)
+    return bool(left) and left != case.reasoner.possible({**known, name: (True,)})
 
 
 def _merged(steps: Sequence[Step]) -> Iterator[Step]:

@@ -19,11 +19,13 @@ def conclude(case: Case) -> Judgement:
     reasoner, scenarios = case.reasoner, case.rules.scenarios
     possible = reasoner.possible(findings)
     ruled_out = {s: reasoner.clash(findings, s) for s in scenarios if s not in possible}
+    # Looks that found nothing bring rules into play. One that rules a scenario out is a finding.
+    quiet = {name: findings[name] for name in case.observations if findings[name] == (False,)}
     return Judgement(
         possible=possible,
         conditions={name: case.evidence(name) for name in case.readings},
         ruled_out=ruled_out,
-        expected=reasoner.expected,
+        expected=reasoner.expected(quiet if reasoner.possible(quiet) == (*scenarios,) else {}),
         assumptions=tuple(case.rules.givens.values()),
         next=next_steps(case) if len(possible) > 1 else (),
         tipping=tuple(_tipping_points(case, possible[0], ruled_out)) if len(possible) == 1 else (),

@@ -10,6 +10,7 @@ from kbeval.model.formulas import Value
 from kbeval.model.rules import Clash, RuleBase
 
 _NOTHING: Findings = MappingProxyType({})
+Expected = dict[str, dict[str, tuple[Value, ...]]]
 
 
 class Reasoner:
@@ -21,6 +22,7 @@ class Reasoner:
         # The groups of one log mostly repeat a few findings.
         self._possible: dict[Hashable, tuple[str, ...]] = {}
         self._clashes: dict[Hashable, Clash] = {}
+        self._expected: dict[Hashable, Expected] = {}
 
     @cached_property
     def consulted(self) -> set[str]:
@@ -56,11 +58,15 @@ class Reasoner:
             and self._knowledge[scenario].admits({**findings, condition: (value,)})
         )
 
-    @cached_property
-    def expected(self) -> dict[str, dict[str, tuple[Value, ...]]]:
-        """For each scenario, the values that its knowledge allows each measured condition."""
-        measured = [name for name, condition in self._rules.conditions.items() if condition.call]
-        return {s: {name: self.allowed(s, name) for name in measured} for s in self._knowledge}
+    def expected(self, findings: Findings = _NOTHING) -> Expected:
+        """The values that each scenario allows each measured condition, with these findings."""
+        if (key := _key(findings)) not in self._expected:
+            measured = [name for name, each in self._rules.conditions.items() if each.call]
+            self._expected[key] = {
+                s: {name: self.allowed(s, name, findings) for name in measured}
+                for s in self._knowledge
+            }
+        return self._expected[key]
 
 
 def _key(findings: Findings) -> Hashable:

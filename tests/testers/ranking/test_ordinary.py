@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import kbeval
-from benchmarks.ordinary_rankers import WORLDS, badge, bestsellers, grade, load_more, shuffled_top
+from benchmarks.cases import outcome
+from benchmarks.ordinary_rankers import WORLDS, badge, bestsellers, load_more, shuffled_top
 
 
 def judged(case, data=None, given=(), **options):
@@ -21,7 +22,7 @@ def test_each_world_is_decided_if_it_can_be_and_never_wrongly(name):
     case = WORLDS[name](0)
     refutes = name.startswith("time-on-screen")
     allowed = ["right"] if case.decidable else ["right", "undecided"]
-    assert grade(case) in (["contradicted"] if refutes else allowed)
+    assert outcome(case) in (["refuted"] if refutes else allowed)
 
 
 @pytest.mark.parametrize(
