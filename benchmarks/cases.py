@@ -17,7 +17,7 @@ def judged(case: Case) -> kbeval.Verdict:
     if "rules" in case.options:
         return kbeval.judge(data=case.data, **case.options)
     rules = case.data.with_suffix(".kb")
-    rules.write_text(kbeval.draft(case.data).text)
+    rules.write_text(kbeval.draft(case.data, decimal=case.options.get("decimal")).text)
     return kbeval.judge(rules, case.data, **case.options)
 
 

@@ -128,13 +128,13 @@ def scraper(seed):
     return compared(log | {"clicked": rng.random(len(user)) < np.where(user, 0.1, 0.8)}, 0)
 
 
-def ledger(seed, holdout=0.1):
+def ledger(seed, holdout=0.1, refunded=0.06):
     """Payments and refunds, so only buyers have rows, and some add up to nothing. A gain."""
     rng, size = np.random.default_rng(seed), 80_000
     treated, usual = rng.random(size) > holdout, rng.random(size) < 0.1
     buyer = np.flatnonzero(usual | treated & (rng.random(size) < 0.04))
     paid = (rng.lognormal(3.6, 0.5, len(buyer)) * np.where(usual[buyer], 1, 0.4)).round(2)
-    returned = rng.random(len(buyer)) < 0.06
+    returned = rng.random(len(buyer)) < refunded
     customer = np.r_[buyer, buyer[returned]]
     log = {"transaction_id": range(len(customer)), "customer_id": customer}
     log |= {"variant": variant(treated[customer]), "revenue": np.r_[paid, -paid[returned]]}
@@ -179,7 +179,8 @@ def dashboard_rates(seed, lift=0.0):
     buyers = rng.binomial(users, (0.05 + 0.01 * (day % 7 > 4)) * (1 + lift * treated))
     log = {"Date": dates(day).strftime("%b %d, %Y"), "Variant": variant(treated, ("Control", "B"))}
     log |= {"Users": [f"{n:,}" for n in users], "Purchases": buyers}
-    return compared(log | {"Conversion rate": [f"{r:.2%}" for r in buyers / users]}, lift)
+    found = compared(log | {"Conversion rate": [f"{r:.2%}" for r in buyers / users]}, lift)
+    return found._replace(options=found.options | {"decimal": "."})  # as `init` asks
 
 
 def partial_week(seed):
@@ -217,12 +218,12 @@ def searches(shown, clicked, truth, logged=True, given="complete_log", **options
     return exported({"request_id": lists, "position": slots, **log}, truth, given, **options)
 
 
-def viewport(seed, skill=0.0):
+def viewport(seed, skill=0.0, goes_on=0.4):
     """A row is logged only once it is scrolled into view, and a click often ends the scrolling."""
     rng = np.random.default_rng(seed)
     shown, appeal = results_page(rng, skill, 6_000, 12)
     clicked = rng.random(appeal.shape) < 0.6 * appeal
-    stays = rng.random(appeal.shape) < np.where(clicked, 0.4, 0.92)
+    stays = rng.random(appeal.shape) < np.where(clicked, goes_on, 0.92)
     seen = np.cumprod(np.c_[np.ones(len(stays)), stays[:, :-1]], axis=1) > 0
     return searches(shown, clicked, truth_of(appeal), seen, decidable=skill > 0)
 
@@ -288,6 +289,7 @@ WORLDS = {
     "An arm that is stopped": stopped_arm,
     "A scraper": scraper,
     "Payments and refunds": ledger,
+    "Payments and many refunds": partial(ledger, holdout=0.5, refunded=0.35),
     "Orders, some free": free_orders,
     "Hourly totals of unequal arms": hourly_orders,
     "Countries' totals of unequal arms": by_country,
@@ -298,6 +300,7 @@ WORLDS = {
     "The largest markets, +20%": partial(big_cities, lift=0.2),
     "Rows in the viewport": viewport,
     "Rows in the viewport, a good order": partial(viewport, skill=1),
+    "Rows in the viewport, few stop": partial(viewport, goes_on=0.86),
     "Searches with a click": training_set,
     "Sampled non-clicks": partial(training_set, negatives=0.3),
     "Sampled non-clicks, a good order": partial(training_set, skill=1, negatives=0.3),

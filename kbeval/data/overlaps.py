@@ -1,7 +1,7 @@
 """Finds exports that partly overlap: rows that repeat in every column, as chance would not.
 
-The answer follows the table's values alone. The fields that were loaded serve only to rule a
-repeat out early, which spares most logs a second reading.
+The answer follows the table's values, and that a `unit` is declared to have several rows. The other
+fields serve only to rule a repeat out early, which spares most logs a second reading.
 """
 
 import re
@@ -62,6 +62,10 @@ def overlap_key(engine: Engine, table: Table, loaded: Loaded, rows: int) -> str 
     if not_ids is None:
         return None
     ids, times = _candidates(table, own)
+    if not times:
+        # A unit's identical rows may be its visits. A look at the rows then asks which they are.
+        units = (fields for need, fields in loaded.fields.items() if need.role.name == "unit")
+        not_ids |= {field.label for fields in units for field in fields}
     ids = [name for name in ids if name not in not_ids]
     return _confirm(table, own, ids, times) if ids or times else None
 

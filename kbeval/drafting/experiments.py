@@ -63,7 +63,9 @@ def _choose_goal(plan: Plan, traffic: list[Profile]) -> Outcome | None:
 
     def merit(outcome: Outcome) -> tuple[float, ...]:
         is_thin = len(outcome.values) < _FEW_TOTALS and outcome.meaning is words.MONEY
-        return outcome.share > 0, not is_thin, _GOALS.index(outcome.meaning)
+        # `months_subscribed` tells of the time before.
+        is_tenure = outcome.share == 1 and bool(outcome.column.words & words.SPANS)
+        return outcome.share > 0, not is_tenure, not is_thin, _GOALS.index(outcome.meaning)
 
     return next(iter(choose_outcome(plan, merit, [o for o in found if o])), None)
 

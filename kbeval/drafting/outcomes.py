@@ -36,6 +36,8 @@ def meaning_of(name: frozenset[str]) -> words.Meaning | None:
     if words.LOSS.fit(name):  # `cancelled_booking` is no purchase
         # `not_churned` is a gain, and `no_of_refunds` is not.
         return words.RESPONSE if name & words.NEGATIONS and "of" not in name else words.LOSS
+    if name & words.WORTH and name & words.DEAL and len(name) == 2:
+        return words.MONEY
     best = max((words.MONEY, *words.OUTCOMES), key=lambda meaning: meaning.fit(name))
     if not best.fit(name):
         return None

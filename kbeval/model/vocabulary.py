@@ -54,6 +54,8 @@ CLICK = Meaning(_set("click clicks clicked tapped"), _set("tap taps"))
 MONEY = Meaning(
     _set("revenue gross gmv spend spent paid profit"), _set("sales amount value basket")
 )
+# One of each is money too, as in `order_value`.
+DEAL, WORTH = _set("order transaction payment cart purchase"), _set("value amount")
 LOSS = Meaning(
     _set(
         "skip skips skipped dismissed dismissals churn churned cancel cancels cancelled canceled "
@@ -73,6 +75,7 @@ FAULT = Meaning(
 )
 # An outcome with one of these in its name may be a gain or a harm.
 TWO_EDGED = _set("return returns returned until remove removed removals lost late declined")
+SPANS = _set("days weeks months years")
 DELAYS = _set("time days hours minutes seconds steps")  # as in `days_to_purchase`
 RESPONSE = Meaning(
     _set("outcome reward dwell cart watched played liked engaged retained retention applied"),

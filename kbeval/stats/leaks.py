@@ -9,6 +9,7 @@ from kbeval.stats.estimates import FEWEST_EVENTS
 
 _NEARLY_ALL = 0.98  # logging slips keep a give-away from being exact
 _LARGE_SHARE = 0.2  # of the events; no real attribute rules out so many
+_NO_LUCK = 1e-6  # for each of many values, of many attributes
 
 
 def reveals_outcome(
@@ -30,7 +31,13 @@ def reveals_outcome(
     # A click column is 0, and a price paid is missing, on a mass of rows with no outcome at all.
     barren = (due >= max(_LARGE_SHARE * events, FEWEST_EVENTS)) & (found <= (1 - _NEARLY_ALL) * due)
     # A booking column is set only on rows that were clicked.
-    certain = _certain(found, rows, due) | _certain(events - found, len(event) - rows, events - due)
+    certain = _certain(found, rows, due)
+    if values.dtype.kind == "f" and len(distinct) > 2:
+        # A strong attribute also reaches certainty, but by degrees.
+        rate = np.pad((found + 1) / (rows + 1), 1, constant_values=1)
+        beside = np.minimum(rate[:-2], rate[2:])
+        certain &= (beside <= 0.5) & (beside**found < _NO_LUCK) | np.isnan(distinct)
+    certain |= _certain(events - found, len(event) - rows, events - due)
     if barren.any() or certain.any():
         return True
     if values.dtype.kind != "f" or len(distinct) < 3:

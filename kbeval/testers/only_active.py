@@ -25,7 +25,9 @@ class OnlyActive(OfRows):
             return observed(False, "The number of units with rows does not enter the estimate.")
         cells = [self.study(got).cell(arm, AFTER) for arm in self.pair]
         sizes, noun = [cell.units for cell in cells], layout.noun
-        idle = any(cell.group.counts["events" + AFTER] < cell.group.moments.units for cell in cells)
+        units = sum(cell.group.moments.units for cell in cells)
+        zeros = units - sum(cell.group.counts["events" + AFTER] for cell in cells)
+        idle = layout.shows_idle(zeros, units)
         if not all(sizes) or (idle and not (got.census.filtered and layout.totals)):
             return observed(False, f"Some {noun}s have an outcome of 0.")
         more = share_against(sizes[1] / sum(sizes), 1 - (layout.split or 0.5), sum(sizes))
@@ -34,7 +36,8 @@ class OnlyActive(OfRows):
         offsets = more.value * (abs(treated) - abs(control)) < 0
         return observed(
             abs(more.value) > (SUSPECT if offsets else PLAINLY) * more.error,
-            f"Only {noun}s with an outcome have rows: {sizes[1]:,} in {self.pair[1]} and "
+            f"{'Few' if zeros else 'No'} {noun}s have an outcome of 0, and the arms are uneven: "
+            f"{sizes[1]:,} in {self.pair[1]} and "
             f"{sizes[0]:,} in {self.pair[0]}.",
             f"If {noun}s that did nothing have no row, give them rows with outcome 0, or `set "
             "absent_units = zero`. Either way, `split` should be the control's planned share.",

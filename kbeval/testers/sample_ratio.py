@@ -66,7 +66,8 @@ class SampleRatio(OfArms):
         if not (units := controls + treated):
             raise Unmeasurable(f"not checked, since no {noun} keeps to one arm")
         share = controls / units
-        all_active = "idle" in cells.columns and not cells.sum("idle") and not self.layout.per
+        idle = "idle" not in cells.columns or self.layout.shows_idle(cells.sum("idle"), units)
+        all_active = not (idle or self.layout.per)
         hint = f"If {noun}s that did nothing have no row, say so: set absent_units = zero"
         return Measurement(
             share_against(share, planned, units),

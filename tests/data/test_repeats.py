@@ -129,3 +129,9 @@ def test_identical_rows_that_chance_explains_are_kept(read, kind):
 def test_a_clean_log_is_not_read_again(read, monkeypatch, roles):
     monkeypatch.delattr(overlaps, "_confirm")
     assert read(events(), **roles, **ROLES).intake.rows_used == 3_000
+
+
+def test_a_units_identical_rows_are_kept_without_an_exact_time(read):
+    once = visits()
+    capped = once.loc[once.index.repeat(1 + once.visit % 2)]
+    assert read(capped, unit="LABEL visit", **ROLES).intake.rows_used == 900

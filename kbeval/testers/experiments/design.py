@@ -88,6 +88,8 @@ class OfArms(Tester):
             tests = {"no_count": no_count, "large": abs(top) > 1, "idle": top.equals(0)}
             sums = {"top": top, "bottom": bottom} | {n: number(t) for n, t in tests.items()}
             sums["negative"] = number(bottom < 0)
+        if self.ids and self.of and self.of.type != "flag":
+            sums["debits"] = number(top < 0)
         if self.time:
             sums |= {"days": column(self.time).days(), "timed": number(column(self.time).known())}
         wanted = {"rows": metrics.labels(self.between, **sums) if self.between else Totals(sums)}
@@ -163,7 +165,7 @@ class OfArms(Tester):
         amounts = bool(per) or not self.of or self.of.type != "flag"
         daily = timed and amounts and "days" in surveyed and _are_totals(surveyed["days"], self.of)
         noun = "trial" if by_trial else metrics.unit_name(self.user, self.list_)
-        return Layout(
+        layout = Layout(
             self.ids,
             "unit" if self.unit else noun,
             totals=bool(self.unit),
@@ -182,9 +184,11 @@ class OfArms(Tester):
             repeated=self.unit_outcome == "repeated",
             daily=daily,
             split=self.split.value if self.split else None,
-            active_only=self.absent_units == "zero"
-            and not (sums["idle"] or per or self.after or daily or self.ids != self.unit),
+            debits=bool(sums.get("debits")),
         )
+        if self.absent_units != "zero" or per or self.after or daily or self.ids != self.unit:
+            return layout
+        return layout._replace(active_only=not layout.shows_idle(sums["idle"], rows.units.sum()))
 
 
 class OfOutcome(OfArms):

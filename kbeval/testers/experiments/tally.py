@@ -19,6 +19,7 @@ from kbeval.testers.experiments.arms import Arms
 TOP, BOTTOM, ROWS, PRESENT = "top", "bottom", "rows", "present"
 BASELINE, KNOWN, CREDITED, WHEN = "baseline", "known", "credited", "when"
 BEFORE, AFTER = "0", "1"
+_MOST_FREE, _MOST_REFUNDED = 0.1, 0.5
 
 Key = tuple[int, int]  # the first and last arm that a unit was seen in, by their places in order
 
@@ -55,6 +56,13 @@ class Layout(NamedTuple):
     daily: bool = False  # the rows are totals of periods, not units
     split: float | None = None  # the control's planned share
     active_only: bool = False  # units with no row had an outcome of 0
+    debits: bool = False  # some rows are negative, so a unit's may cancel out
+
+    def shows_idle(self, zeros: float, among: float) -> bool:
+        """Whether outcomes of 0 are too many to be free or refunded orders."""
+        if self.of and self.of.type == "flag":
+            return zeros > 0
+        return zeros > among * (_MOST_REFUNDED if self.debits else _MOST_FREE)
 
     @property
     def slots(self) -> dict[str, Term | None]:

@@ -18,6 +18,7 @@ from kbeval.testers.ranking.lists import Lists, first_effect
 from kbeval.testers.ranking.pages import by_page
 
 _NEAR_THE_END = 4  # rows; a page loads about this far past what is in view
+_LEAP = 0.1  # in the last row's log rate; that slot draws a little extra attention in any list
 
 CUT_SHORT = (
     "lists end at or soon after the outcome, so rows seem to be logged only as far as people "
@@ -141,9 +142,15 @@ def _is_cut_short(lists: Lists) -> bool:
     # Two or three common lengths are surfaces, each with a last slot of its own.
     common = np.argsort(-np.bincount(lists.sizes), kind="stable")[:2]
     odd = lists.spread(~np.isin(lists.sizes, common))
-    near = (to_end < _NEAR_THE_END)[odd].astype(float)
-    rest = lists.take(odd)
-    if rest.events < FEWEST_CLUSTERS or near[rest.outcome > 0].mean() < 0.6:
+    rest, to_end = lists.take(odd), to_end[odd]
+    if rest.events < FEWEST_CLUSTERS:
+        return False
+    # Appeal may rise towards the end by degrees. Only stopping at an outcome makes it leap there.
+    leap = first_effect(rest, [(to_end == 0) * 1.0, -np.log1p(to_end / rest.spread(rest.sizes))])
+    if leap.value - 3 * leap.error > _LEAP:
+        return True
+    near = (to_end < _NEAR_THE_END).astype(float)
+    if near[rest.outcome > 0].mean() < 0.6:
         return False
     found = first_effect(rest, [near])
     return found.value - 2 * found.error > 0.5
