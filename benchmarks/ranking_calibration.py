@@ -1,6 +1,6 @@
 """How often `ranking` rules out the truth, and how often it decides, beside the paper's rule.
 
-Usage: python -m benchmarks.ranking_calibration [--quick] [--jobs N] [WORLD ...]
+Usage: python -m benchmarks.ranking_calibration [--quick] [--runs N] [--jobs N] [WORLD ...]
 """
 
 import argparse
@@ -17,7 +17,6 @@ from kbeval.logic.elimination import Reasoner
 from kbeval.simulate.ranking import simulate
 from kbeval.simulate.ranking_worlds import WORLDS
 
-SEEDS = {500: 100, 2_000: 100, 20_000: 20}
 PAPER_SEEDS = 5
 ALPHA = 0.05
 
@@ -109,9 +108,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", default=list(WORLDS))
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--runs", type=int, default=100, help="a fifth as many at 20,000 lists")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
-    seeds = {500: 3, 2_000: 2, 20_000: 1} if options.quick else SEEDS
+    runs = 3 if options.quick else options.runs
+    seeds = {500: runs, 2_000: runs, 20_000: max(runs // 5, 1)}
     header = ["World", "Truth", "`yang2005`", "`ranking`", "Given `complete_log`"]
     header += [f"Wrong of {runs}, {lists:,} lists" for lists, runs in seeds.items()]
     header += [f"As it must be, of {seeds[20_000]}"]

@@ -6,11 +6,12 @@ fields serve only to rule a repeat out early, which spares most logs a second re
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import narwhals as nw
 
 from kbeval.data.engines.engine import Engine, Frame, distinct
+from kbeval.data.field import Field
 from kbeval.data.loading import Loaded
 from kbeval.data.repeats import FIRST_ROWS, LEAST_DIFFERENT, own_columns, texts_of
 from kbeval.data.sources.table import Table
@@ -57,7 +58,7 @@ def overlap_key(engine: Engine, table: Table, loaded: Loaded, rows: int) -> str 
     own = own_columns(table)
     if rows < LEAST_DIFFERENT or not 1 < len(own) <= _MOST_COLUMNS:
         return None
-    fields = {field.label: field.name for field in loaded.spans if field.label in own}
+    fields = [field for field in loaded.spans if field.label in own]
     not_ids = _screen(engine, loaded.frame, fields, rows) if fields else set()
     if not_ids is None:
         return None
@@ -70,9 +71,9 @@ def overlap_key(engine: Engine, table: Table, loaded: Loaded, rows: int) -> str 
     return _confirm(table, own, ids, times) if ids or times else None
 
 
-def _screen(engine: Engine, frame: Frame, fields: Mapping[str, str], rows: int) -> set[str] | None:
+def _screen(engine: Engine, frame: Frame, fields: Sequence[Field], rows: int) -> set[str] | None:
     """The columns that are no row id, by the loaded fields; None if those never repeat."""
-    frame = frame.select(*fields.values())
+    frame = frame.select(*(field.name for field in fields))
     if rows > _SLICE_ROWS:
         first = engine.collect(frame.head(FIRST_ROWS))
         key = max(first, key=lambda name: len(set(map(str, first[name]))))
@@ -81,13 +82,14 @@ def _screen(engine: Engine, frame: Frame, fields: Mapping[str, str], rows: int) 
         hashed = engine.fingerprint([key] if is_fine else frame.columns)
         marked = engine.select(frame, {"_part": f"{hashed} % {rows // _SLICE_ROWS}"}, keep=True)
         frame = marked.filter(nw.col("_part") == 0).drop("_part")
-    kinds = frame.group_by(*fields.values()).agg(_times=nw.len())
-    asked = {"different": "count(*)", "most": "max(_times)"}
-    asked |= {name: f"count(DISTINCT {name})" for name in fields.values()}
-    found = engine.row(engine.select(kinds, asked))
-    if found["most"] == 1:
+    # Fractions are no ids, and counting each one's values is most of the cost in a wide log.
+    whole = [field for field in fields if field.type != "float"]
+    asked = {"rows": "count(*)", "kinds": f"count(DISTINCT {engine.fingerprint(frame.columns)})"}
+    asked |= {field.name: f"count(DISTINCT {field.name})" for field in whole}
+    found = engine.row(engine.select(frame, asked))
+    if found["kinds"] == found["rows"]:
         return None
-    return {label for label, name in fields.items() if found[name] < found["different"]}
+    return {field.label for field in whole if found[field.name] < found["kinds"]}
 
 
 def _candidates(table: Table, own: Sequence[str]) -> tuple[list[str], list[str]]:
