@@ -26,8 +26,12 @@ class Estimate:
     df: float | None = None  # degrees of freedom; units - 1 unless given
     back: Callable[[float], float] = float  # must be increasing, such as math.tanh
 
+    @property
+    def freedom(self) -> float:
+        return self.units - 1 if self.df is None else self.df
+
     def interval(self, alpha: float, sequential: bool = False) -> tuple[float, float]:
-        df = self.units - 1 if self.df is None else self.df
+        df = self.freedom
         tail = _sequential_tail(alpha, self.units) if sequential else alpha / 2
         reach = critical(tail, df) * self.error
         if not math.isfinite(reach + self.value):

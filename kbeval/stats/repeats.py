@@ -32,7 +32,7 @@ def is_scale(values: Floats) -> bool:
 
 def plus(found: Estimate, variance: float, df: float) -> Estimate:
     """With a further, independent part of the error. Degrees of freedom are Satterthwaite's."""
-    own, total = found.units - 1 if found.df is None else found.df, found.error**2 + variance
+    own, total = found.freedom, found.error**2 + variance
     if not variance:
         return found
     doubt = (found.error**2 / total) ** 2 / max(own, NOISE) + (variance / total) ** 2 / df

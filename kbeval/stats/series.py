@@ -8,6 +8,7 @@ import numpy as np
 from kbeval.stats.arrays import NOISE, Floats, Mask
 from kbeval.stats.estimates import Estimate
 from kbeval.stats.regression import residuals, slope_influence
+from kbeval.stats.repeats import plus
 
 NEARLY_ONE = 1 - 1e-9  # keeps Fisher's z finite
 _MOST_COSINES = 60  # faster ones hold next to none of a walk's power
@@ -44,9 +45,9 @@ def beyond(sampling: Estimate, scatter: Estimate) -> Estimate:
     Only the excess rests on the few things whose scatter was measured, so it has more freedom.
     """
     excess = _excess(sampling.error, scatter.error)
-    df = _freedom(sampling)
+    df = sampling.freedom
     if excess:
-        df = 1 / ((1 - excess) ** 2 / df + excess**2 / max(_freedom(scatter), NOISE))
+        df = 1 / ((1 - excess) ** 2 / df + excess**2 / max(scatter.freedom, NOISE))
     return Estimate(scatter.value, max(sampling.error, scatter.error), sampling.units, df)
 
 
@@ -75,21 +76,12 @@ def step_and_trend(
         # Units whose effects differ in size widen the step's error, but not that of the trend.
         alone = _contrasts(wanted, residuals(design, values), fitted, len(lines), None)[1]
         if alone.error < found[1].error:
-            found[1:] = alone, _sum_of(found[0], alone)
+            found[1:] = alone, plus(found[0], alone.error**2, max(alone.freedom, NOISE))
     first, second, third = (
         replace(estimate, value=float(weights @ (values - values.mean())))
         for estimate, weights in zip(found, wanted, strict=True)
     )
     return first, second, third
-
-
-def _sum_of(first: Estimate, second: Estimate) -> Estimate:
-    """The error of the sum of independent estimates, with Satterthwaite's freedom."""
-    error = math.hypot(first.error, second.error)
-    inverse = sum(
-        (part.error / error) ** 4 / max(_freedom(part), NOISE) for part in (first, second)
-    )
-    return Estimate(first.value + second.value, error, first.units, 1 / inverse)
 
 
 def _contrasts(
@@ -118,10 +110,6 @@ def _contrasts(
 def _excess(least: float, error: float) -> float:
     """The share of the variance that is beyond the least."""
     return 1 - (least / error) ** 2 if error > least else 0.0
-
-
-def _freedom(found: Estimate) -> float:
-    return found.units - 1 if found.df is None else found.df
 
 
 def shortfall(values: Floats, design: Floats) -> tuple[int, float]:

@@ -23,7 +23,8 @@ class OnlyActive(OfRows):
         layout = self.layout
         if not self.pair or layout.per or layout.crossed or layout.daily or layout.active_only:
             return observed(False, "The number of units with rows does not enter the estimate.")
-        cells = [self.study(got).cell(arm, AFTER) for arm in self.pair]
+        study = self.study(got)
+        cells = [study.cell(arm, AFTER) for arm in self.pair]
         sizes, noun = [cell.units for cell in cells], layout.noun
         units = sum(cell.group.moments.units for cell in cells)
         zeros = units - sum(cell.group.counts["events" + AFTER] for cell in cells)

@@ -41,7 +41,8 @@ class UnknownExposure(OfRows):
             return observed(True, "The rows are each arm's totals, with no denominator.", remedy)
         if not (self.pair and layout.unit) or layout.totals or layout.crossed:
             return observed(False, "The arms are compared for each unit.")
-        cells = [self.study(got).cell(arm, AFTER) for arm in self.pair]
+        study = self.study(got)
+        cells = [study.cell(arm, AFTER) for arm in self.pair]
         control, treated = (cell.sum(ROWS) / cell.sum(PRESENT) for cell in cells)
         gap = (treated - control).estimate()
         return observed(
