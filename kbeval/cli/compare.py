@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import click
 
+from kbeval import api
 from kbeval.cli.log_options import log_options
 from kbeval.cli.output import format_option, progress, show
 from kbeval.data.options import Reading
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_DEFAULTS = {name: given.default for name, given in signature(api.compare).parameters.items()}
 
 
 @click.command("compare")
@@ -44,10 +47,10 @@ _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
     help="Built-ins: CategoryTP, TotalTP, MC and ICF-U2I by default; the slower "
     "ICF-I2I, NMF-U2I and NMF-I2I; all; or none.",
 )
-@click.option("--top", default=10, show_default=True, help="The length of a list.")
+@click.option("--top", default=_DEFAULTS["top"], show_default=True, help="The length of a list.")
 @click.option(
     "--test-share",
-    default=0.3,
+    default=_DEFAULTS["test_share"],
     show_default=True,
     help="The latest share of steps, held out to test on.",
 )
@@ -67,7 +70,12 @@ _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
     help="A value of `source` that means the live list.",
 )
 @click.option("--ignore-source", is_flag=True, help="Do not read `source`, and estimate instead.")
-@click.option("--alpha", default=0.05, show_default=True, help="Each interval's chance of missing.")
+@click.option(
+    "--alpha",
+    default=_DEFAULTS["alpha"],
+    show_default=True,
+    help="Each interval's chance of missing.",
+)
 @click.option(
     "--export-train",
     type=_NEW_FILE,

@@ -21,22 +21,22 @@ MOST_SLOTS = 200  # every model's lists are held as items by slots, so this boun
 def compare(
     clicks: Any,
     *,
-    columns: Mapping[str, tuple[Source, ...]] | None = None,
-    links: Any = None,
-    shown: Any = None,
-    recommendations: Any = (),
-    models: str | Sequence[str] | None = None,
-    top: int = 10,
-    test_share: float = 0.3,
-    split: str | datetime | None = None,
-    link_sources: Sequence[str] = (),
-    list_sources: Sequence[str] = (),
-    ignore_source: bool = False,
-    alpha: float = 0.05,
-    export_train: Callable[[Any], None] | None = None,
-    reading: Reading = Reading(),  # noqa: B008 (frozen)
+    columns: Mapping[str, tuple[Source, ...]],
+    links: Any,
+    shown: Any,
+    recommendations: Any,
+    models: str | Sequence[str] | None,
+    top: int,
+    test_share: float,
+    split: str | datetime | None,
+    link_sources: Sequence[str],
+    list_sources: Sequence[str],
+    ignore_source: bool,
+    alpha: float,
+    export_train: Callable[[Any], None] | None,
+    reading: Reading,
 ) -> Comparison:
-    """Each input is a path or a frame. `export_train` receives the training clicks, in Arrow."""
+    """`kbeval.compare` has the defaults. `export_train` receives the training clicks, in Arrow."""
     _check_numbers(top, test_share, alpha)
     built_in, own = choices.built_ins(models), layout.named(recommendations)
     live_name = layout.name_of(shown, "shown")
@@ -44,7 +44,7 @@ def compare(
     choices.check_names(built_in, own_names)
 
     sources = None if ignore_source else (_labels(link_sources), _labels(list_sources))
-    stream = read_stream(clicks, columns or {}, sources, reading)
+    stream = read_stream(clicks, columns, sources, reading)
     period, split_at = training_period(stream.clicks, test_share, split)
     counts = remarks.counted(stream, period)
     notes = list(remarks.notes(counts, stream))

@@ -92,6 +92,8 @@ class Counts:
     repeats: int  # clicks on the item already open, merged into the first
     tied_steps: int  # left out, since equal times hide their order
     unseen_steps: int  # test steps from or to an item that training lacks
+    capped_sessions: int  # they have more items than a shopper sees
+    capped_clicks: int  # left out of those
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)

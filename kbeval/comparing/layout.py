@@ -22,6 +22,7 @@ _TARGET = Input(Role("target", description="the item that the page links to"), K
 _RANK = Input(Role("rank", description="the place in the list, lowest first"), Kind.POSITION)
 _RECOMMENDED = Input(Role("recommended", description="an item in the page's list"), Kind.LABEL)
 _LEAST_STEPS = 20  # from one rank to the next; fewer can be uneven by chance
+_FEW_LISTS = 0.1  # as a share of the padded ones
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,15 @@ def _padding(page: Ints, code: Ints) -> Flags:
     last = last[~starts[last]]
     if len(last) < 2 or len(np.unique(code[last])) > 1:
         return np.zeros(len(page), np.bool_)
-    return np.isin(run, run[last])
+    padding: Flags = np.isin(run, run[last])
+    # Where the model does recommend that id, and its lists are all of one length but for a few
+    # that are one short, those end on the item itself.
+    begins = np.flatnonzero(padding & starts)
+    lengths = place_in_run(page)[begins]
+    short = lengths.max() - lengths
+    if (code[~padding] == code[last[0]]).any() and short.max() == 1 and short.mean() < _FEW_LISTS:
+        padding[begins[short == 1]] = False
+    return padding
 
 
 def name_of(data: Any, otherwise: str) -> str:

@@ -9,7 +9,7 @@ from kbeval.comparing.contest import Standings
 from kbeval.comparing.exposure import Exposure
 from kbeval.comparing.pairs import Flags
 from kbeval.comparing.stream import Stream
-from kbeval.model.origins import Origin
+from kbeval.model.origins import LONGEST_VISIT, Origin
 from kbeval.model.text import count, join
 
 _NOTABLE = 0.05  # a smaller share of clicks is not worth a caution
@@ -30,6 +30,8 @@ def counted(stream: Stream, period: Flags) -> Counts:
         repeats=stream.repeats,
         tied_steps=int((~clicks.is_step & ~clicks.is_first).sum()),
         unseen_steps=int((~trained[test.page] | ~trained[test.target]).sum()),
+        capped_sessions=stream.capped_sessions,
+        capped_clicks=stream.capped_clicks,
     )
 
 
@@ -39,6 +41,11 @@ def notes(counts: Counts, stream: Stream) -> Iterator[str]:
         yield (
             f"Merged {count(n, 'repeat')} of the current item ({share:.0%} of the clicks after "
             "a session's first), since no list recommends its own page."
+        )
+    if n := counts.capped_sessions:
+        yield (
+            f"Capped {count(n, 'session')} at {LONGEST_VISIT:,} different items, as likely "
+            f"crawlers, and left out {count(counts.capped_clicks, 'later click')}."
         )
     if n := counts.one_click_sessions:
         yield f"Found {count(n, 'one-click session')}, which can be trained on but not scored."

@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbeval.comparing.clicks import Clicks
-from kbeval.comparing.pairs import Flags, Ints, tally
+from kbeval.comparing.pairs import Flags, Ints, place_in_run, tally
 from kbeval.comparing.tables import encode, read_table
 from kbeval.data.options import Reading
 from kbeval.model.errors import error, suggest
 from kbeval.model.expressions import Column
 from kbeval.model.intake import Intake
-from kbeval.model.origins import Origin, classify
+from kbeval.model.origins import LONGEST_VISIT, Origin, classify
 from kbeval.model.roles import Input, Kind, Role, Source
 from kbeval.model.text import count
 
@@ -39,6 +39,8 @@ class Stream:
     categories: pa.Array | None
     intake: Intake
     repeats: int
+    capped_sessions: int
+    capped_clicks: int  # that those sessions lost
     recategorised: int  # items that were logged in several categories
 
     def table(self, rows: Flags, selected: Flags | None = None) -> pa.Table:
@@ -71,6 +73,11 @@ def read_stream(
     time = np.asarray(table["time"].cast(pa.timestamp("us"), safe=False).cast(pa.int64()))
     item, items = encode(table["item"])
     kept, is_step = _tidy(first, time, item)
+    repeats, session = len(ids) - len(kept), np.cumsum(first[kept], dtype=np.int32) - 1
+    past = _past_cap(session, item[kept])
+    capped = len(np.unique(session[past])), len(past)
+    if len(past):
+        kept, is_step, session = (np.delete(rows, past) for rows in (kept, is_step, session))
 
     origin, category, categories, recategorised = None, None, None, 0
     if sources and "source" in table:
@@ -82,10 +89,9 @@ def read_stream(
     if "category" in table:
         codes, categories = encode(table["category"])
         category, recategorised = _usual_category(item, codes, categories)
-    session = np.cumsum(first[kept], dtype=np.int32) - 1
     clicks = Clicks(session, item[kept], time[kept], is_step, len(items), category, origin)
     sessions = ids.filter(first).combine_chunks()
-    return Stream(clicks, sessions, items, categories, intake, len(ids) - len(kept), recategorised)
+    return Stream(clicks, sessions, items, categories, intake, repeats, *capped, recategorised)
 
 
 def training_period(
@@ -136,6 +142,17 @@ def _tidy(first: Flags, time: Ints, item: Ints) -> tuple[Ints, Flags]:
     follows = ~first[rows] & ~tied & ~np.roll(tied, 1)
     new = ~(follows & same_item[rows])
     return rows[new], follows[new]
+
+
+def _past_cap(session: Ints, item: Ints) -> Ints:
+    """The rows from where a session has seen more items than a shopper does."""
+    rows = np.flatnonzero((np.bincount(session) > LONGEST_VISIT)[session])
+    _, firsts = np.unique(session[rows].astype(np.int64) << 32 | item[rows], return_index=True)
+    firsts = rows[np.sort(firsts)]
+    cuts = firsts[place_in_run(session[firsts]) == LONGEST_VISIT]
+    cut_of = np.full(session[-1] + 1, len(session))
+    cut_of[session[cuts]] = cuts
+    return rows[rows >= cut_of[session[rows]]]
 
 
 def _origins(column: pa.ChunkedArray, sources: Sources) -> Ints:

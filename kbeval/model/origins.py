@@ -6,6 +6,10 @@ from enum import IntEnum
 from kbeval.model.errors import error
 from kbeval.model.text import join, shortened
 
+# In items or steps. A crawler's visit would outweigh every shopper's, and its pairs of items grow
+# with the square of its length.
+LONGEST_VISIT = 1_000
+
 
 class Origin(IntEnum):
     SPONTANEOUS = 0

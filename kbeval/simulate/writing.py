@@ -6,13 +6,16 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-from pyarrow import csv, parquet
+from pyarrow import compute, csv, parquet
 
 from kbeval.model.errors import error
 from kbeval.report.saving import replacing, writing
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (*_DELIMITERS, ".parquet")
+# A spreadsheet runs a cell that starts like a formula, quoted or not. A sign before a plain word
+# or number, as in `-7` or `@ann`, calls nothing.
+_FORMULA = r"^\s*(=|[-+@](?s:.*)[^\pL\pN_.-])"
 
 
 def check_target(path: Path, *, force: bool = False) -> None:
@@ -29,10 +32,12 @@ def write_log(table: pa.Table, path: Path, *, force: bool = False) -> None:
     """Write in the format that the suffix names. The file appears whole or not at all."""
     check_target(path, force=force)
     target = Path(os.path.expanduser(path))
+    if delimiter := _DELIMITERS.get(path.suffix.lower()):
+        _refuse_formulas(table, path)
     with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as draft:
-            if delimiter := _DELIMITERS.get(path.suffix.lower()):
+            if delimiter:
                 options = csv.WriteOptions(delimiter=delimiter, quoting_header="none")
                 csv.write_csv(table, draft, options)
             else:
@@ -45,6 +50,17 @@ def new_file_writer(path: Path) -> Callable[[pa.Table], None]:
         raise error("file-exists", f"`{path}` already exists", hint="Export to another name.")
     check_target(path)
     return partial(write_log, path=path)
+
+
+def _refuse_formulas(table: pa.Table, path: Path) -> None:
+    """Escaping one would change an id, which then matches nothing."""
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.type in (pa.string(), pa.large_string(), pa.string_view()):
+            values = compute.unique(column.cast(pa.large_string()))
+            if found := values.filter(compute.match_substring_regex(values, _FORMULA)):
+                message = f"a spreadsheet would run the {name} `{found[0]}` as a formula"
+                hint = f"Write `{path.with_suffix('.parquet')}` instead, which keeps ids exact."
+                raise error("formula-in-export", message, hint=hint)
 
 
 def _exists(path: Path) -> bool:

@@ -8,9 +8,10 @@ from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import ONE, column, number
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.formulas import BOOLEAN
-from kbeval.model.origins import Origin, classify
+from kbeval.model.origins import LONGEST_VISIT, Origin, classify
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
+from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_CLUSTERS, Estimate, rare_error
 from kbeval.testers.base import metrics
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
@@ -73,9 +74,13 @@ class Prompted(Tester):
         item = column(self.item)
         page = item.previous(self.session, (self.time, self.item, self.source))
         prompted = number(column(self.source).place(self.sources) > -1)
-        sums = {"prompted": prompted.total(), "steps": ONE.total()}
+        steps = ONE.total()
+        capped = steps > LONGEST_VISIT
+        counted = steps - (steps - LONGEST_VISIT).only(capped)
+        sums = {"prompted": prompted.total() * (counted / steps), "steps": counted}
         ids = self.user, self.session
-        return {"steps": Totals(moments=sums, unit=ids, where=page.differs(item))}
+        long = {"capped": number(capped)}
+        return {"steps": Totals(long, moments=sums, unit=ids, where=page.differs(item))}
 
     def measure(self, got: Answers) -> Measurement:
         unit, size = "user" if self.user else "session", int(got["steps"].units.sum())
@@ -87,10 +92,13 @@ class Prompted(Tester):
         share, spread = found.value, found.error
         if (rarer := min(share, 1 - share) * size) < _FEW_UNITS:
             spread = max(spread, rare_error(max(rarer, 0), size))
+        summary = f"{share:.1%} of the clicks made on an item's page follow {_PANELS[self.via]}."
+        if capped := int(got["steps"]["capped"].sum()):
+            summary += f" The weight of {count(capped, unit)} is capped at {LONGEST_VISIT:,} steps."
         return Measurement(
             Estimate(share, spread, size, back=lambda share: min(max(share, 0.0), 1.0)),
             self.tolerance.value,
             values=(True, False, False),
             unit=unit,
-            summary=f"{share:.1%} of the clicks made on an item's page follow {_PANELS[self.via]}.",
+            summary=summary,
         )

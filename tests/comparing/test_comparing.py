@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbeval.comparing.comparing import compare
+from kbeval import compare
 from kbeval.model.errors import KbevalError
-from kbeval.rules.arguments import parse_sources
 from kbeval.simulate.clickstream import simulate
 
 DAY = 86_400
@@ -186,7 +185,7 @@ def test_a_source_that_never_names_a_panel_corrects_nothing():
         (log("ab", "ab"), {"models": "ICF"}, "no built-in model `ICF`"),
         (log("ab", "ab"), {"models": "none"}, "no model to score"),
         (log("ab", "ab"), {"models": "CategoryTP"}, "needs a `category` column"),
-        (log("ab", "ab"), {"columns": {"sesion": ()}}, "did you mean `session`"),
+        (log("ab", "ab"), {"columns": {"sesion": "session"}}, "did you mean `session`"),
         (log("ab", "ab"), {"top": 0}, "--top must be"),
         (log("ab", "ab"), {"test_share": float("nan")}, "--test-share must be"),
         (log("ab", "ab"), {"recommendations": "runs/mc.csv"}, "taken by a built-in model"),
@@ -198,10 +197,7 @@ def test_refusals(clicks, options, message):
 
 
 def test_yoochoose(shared_data):
-    columns = {
-        "session": parse_sources("session", "SessionId"),
-        "item": parse_sources("item", "ItemId"),
-    }
+    columns = {"session": "SessionId", "item": "ItemId"}
     result = compare(shared_data / "yoochoose" / "clicks.tsv", columns=columns)
     assert result.counts.sessions == 17_794
     assert "repeats of the current item (26%" in result.notes[0]
@@ -216,3 +212,26 @@ def test_one_source_label_needs_no_list():
     )
     assert alone.shares.link == 0.5
     assert alone.to_dict() == listed.to_dict()
+
+
+def test_a_crawler_counts_as_far_as_its_first_thousand_items():
+    shoppers = [["1", "2", "3"], ["2", "1"], ["1", "3"], ["1", "2"]]
+    crawl = [str(item) for n in range(1, 1501) for item in (n, 0)]  # by way of the home page
+    kiosk = ["1", "2"] * 1500
+    whole, cut = (
+        compare(log(crawl[:end], kiosk, *shoppers, crawl[:end]), split=SPLIT)
+        for end in (None, 1998)
+    )
+    assert whole.to_dict()["models"].keys() == cut.to_dict()["models"].keys()
+    assert all(rates(whole, score.name) == rates(cut, score.name) for score in cut.models)
+    assert (whole.counts.capped_sessions, whole.counts.capped_clicks) == (2, 2 * 1002)
+    assert cut.counts.capped_sessions == 0
+    assert "Capped 2 sessions at 1,000 different items" in whole.notes[0]
+
+
+def test_an_export_with_a_formula_for_an_id_points_to_parquet(tmp_path):
+    clicks = log(["=1+1", "b"], "ab", "ab")
+    assert "train.parquet" in refusal(clicks, split=SPLIT, export_train=tmp_path / "a/train.csv")
+    assert not list(tmp_path.iterdir())
+    compare(clicks, split=SPLIT, export_train=tmp_path / "train.parquet")
+    assert pd.read_parquet(tmp_path / "train.parquet").item[0] == "=1+1"

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.offline_corrected import trial
-from kbeval.comparing.comparing import compare
+from kbeval import compare
 from kbeval.simulate.clickstream import online_lists
 from kbeval.simulate.clickstream_shops import SHOPS, browse
 

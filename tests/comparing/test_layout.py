@@ -32,3 +32,18 @@ def test_padding_is_no_recommendation():
     panel = read_lists(lists([1, 2, 3, 4, 5], padding=3), ITEMS, 5)
     assert panel.lists[1].tolist() == [2, 3, -1, -1, -1]
     assert "fills up short lists with `0` in 33 rows" in panel.notes[0]
+
+
+@pytest.mark.parametrize("uneven", [False, True])
+def test_the_padding_id_can_end_a_list_only_where_lists_are_of_one_length(uneven):
+    true = [[(page + step) % 40 for step in (1, 2, 3)] for page in range(40)]
+    if uneven:
+        true[5], true[37] = true[5][:1], true[37][:2]
+    rows = [
+        (page, item, rank)
+        for page, items in enumerate(true)
+        for rank, item in enumerate([*items, *[0] * 6][:6])
+    ]
+    table = pd.DataFrame(rows, columns=["item", "recommended", "rank"])
+    found = read_lists(table, pa.array(map(str, range(40))), 6).lists
+    assert [row[row >= 0].tolist() for row in found] == true

@@ -132,7 +132,7 @@ def comparison(names, measures=MEASURES):
         winners={m: Winner(names[-1 if m == "all" else 0]) for m in measures},
         correction="estimated" if "corrected" in measures else "none",
         shares=Shares(0.4, 0.3, 0.6) if "corrected" in measures else Shares(),
-        counts=Counts(*range(10, 20)),
+        counts=Counts(*range(10, 22)),
         split="2024-03-01T00:00:00Z",
         top=10,
         alpha=0.05,

@@ -26,3 +26,17 @@ def test_a_write_that_fails_leaves_the_earlier_file_and_nothing_else(tmp_path):
         write_log(pa.table({"nested": [[1]]}), path, force=True)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.tsv"])
+@pytest.mark.parametrize("id_", ["=1+1", "=A1", "+1+1", "-2+3", "@SUM(A1)", "\t=1", "-\nF()"])
+def test_text_that_a_spreadsheet_would_run_is_refused(tmp_path, name, id_):
+    with pytest.raises(KbevalError, match="as a formula"):
+        write_log(pa.table({"item": ["a", None, id_]}), tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_signs_that_call_nothing_are_written_exactly(tmp_path):
+    ids = ["-7", "-1.5", "+4420", "-", "@zoë", "-x_Y-9", "a=b"]
+    write_log(pa.table({"item": ids}), tmp_path / "log.csv")
+    assert (tmp_path / "log.csv").read_text("utf-8").split()[1:] == [f'"{id_}"' for id_ in ids]

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 
 import kbeval
-from kbeval.comparing.comparing import compare
+from kbeval import compare
 from kbeval.simulate.clickstream import simulate
 
 
@@ -59,3 +59,12 @@ def test_own_labels_can_be_named():
     clicks = log([["mail", "rail", "also_bought", "mail", None]] * 200)
     verdict = kbeval.judge("clickstream", clicks, settings={"list_sources": "rail,also_bought"})
     assert verdict.conditions["follows_list"].estimate == pytest.approx(0.5)
+
+
+def test_a_crawler_does_not_clear_a_log():
+    shoppers = log([["start", "list", "search", "list", "search"]] * 300)
+    crawler = log([["search"] * 300_000]).assign(session=-1)
+    verdict = kbeval.judge("clickstream", pd.concat([shoppers, crawler]))
+    assert verdict.scenario != "fit"
+    assert verdict.conditions["follows_list"].estimate == pytest.approx(600 / (1200 + 1000))
+    assert "1 session is capped" in verdict.conditions["follows_list"].summary
