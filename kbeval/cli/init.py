@@ -75,5 +75,7 @@ def _flags(reading: Reading) -> Iterator[str]:
         yield from ("--join", f"{join.source}:{','.join(join.keys)}")
     for option in fields(reading):
         value = getattr(reading, option.name)
-        if isinstance(value, str | float) and value != option.default:
+        if isinstance(value, bool):
+            yield f"--{'' if value else 'no-'}{option.name}"
+        elif isinstance(value, str | float) and value != option.default:
             yield from (f"--{option.name.replace('_', '-')}", str(value))

@@ -49,6 +49,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "default": "utf-8", "help": "Of text files, such as cp1252."},
     "time_format": {"metavar": "FORMAT", "help": "How times are written: %d/%m/%y, seconds, ..."},
     "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, if it is unclear."},
+    "header": {"default": None, "help": "Whether the first row holds names, if it is unclear."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook; the first by default."},
     "engine": {"type": click.Choice(ENGINES), "help": "What runs the queries; duckdb by default."},
     "master": {"metavar": "URL", "help": "The Spark master; local by default."},
@@ -58,6 +59,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Memory for queries, past which they spill to disk.",
     },
 }
+_FLAGS = {"joins": "--join", "header": "--header/--no-header"}
 
 
 def log_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -69,6 +71,6 @@ def log_options(command: Callable[..., None]) -> Callable[..., None]:
         command(*args, reading=Reading(**options), **given)
 
     for name, settings in reversed(_OPTIONS.items()):
-        flag = "--join" if name == "joins" else "--" + name.replace("_", "-")
+        flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
         click.option(flag, name, **settings)(with_reading)
     return with_reading

@@ -30,6 +30,7 @@ class Reading:
     encoding: str = "utf-8"
     time_format: str | None = None  # a strptime pattern, or a unit such as "seconds"
     decimal: str | None = None  # "." or ",", for files whose numbers can be read both ways
+    header: bool | None = None  # whether text files and sheets have one, if their rows can't tell
     sheet: str | None = None
     engine: str | None = None
     master: str | None = None

@@ -133,7 +133,7 @@ def test_another_encoding_must_be_named(read, save, encoding):
         ("a.csv", b"x,y\n" + b"1,2\n" * 200_000 + b"\xe9,2\n", "line 200002 .* not UTF-8"),
         ("a.csv", "", "is empty"),
         ("a.csv", "x,y\n", "has no rows"),
-        ("a.csv", "1,2\n3,4\n", "no header"),
+        ("a.csv", "0,1\n3,4\n", "--header or --no-header"),
         ("a.csv", "x,x\n1,2\n", "several columns named `x`"),
         ("a.csv.gz", gzip.compress(b"x,y\n1,2\n")[:-9], "cannot read"),
         ("a.parquet", "x,y\n1,2\n", "as Parquet"),

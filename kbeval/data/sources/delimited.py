@@ -4,13 +4,21 @@ import csv
 import gzip
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from kbeval.data.sources.headers import (
+    NUMBER,
+    Row,
+    counts_columns,
+    filled,
+    header_row,
+    is_data,
+    usual_width,
+)
 from kbeval.data.sources.table import FIRST_ROWS
 from kbeval.model.errors import KbevalError, error
 
@@ -18,15 +26,18 @@ DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 500_000  # the first rows, even of a file with hundreds of columns
 _TAIL_BYTES = 100_000  # the last few rows, even of such a file
 _UTF16_CHARACTERS = 100  # UTF-16 shows a zero byte this early; a later one may be in a value
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
-    skip: int  # the rows above the header
-    header: tuple[str, ...]
+    skip: int  # the rows above the data
+    header: tuple[str, ...]  # blanks, if the file has none
+
+    @property
+    def has_header(self) -> bool:
+        return self.skip > 0
 
 
 def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
@@ -42,7 +53,9 @@ def wrong_encoding(place: str, encoding: str = "UTF-8") -> KbevalError:
     return error("wrong-encoding", f"{place} is not {encoding} text", hint=hint)
 
 
-def find_layout(path: Path, name: str, delimiters: str = DELIMITERS) -> Layout | None:
+def find_layout(
+    path: Path, name: str, header: bool | None, delimiters: str = DELIMITERS
+) -> Layout | None:
     """None for a file with nothing in it."""
     with open_text(path) as text:
         head = text.read(_HEAD_CHARACTERS)
@@ -50,15 +63,21 @@ def find_layout(path: Path, name: str, delimiters: str = DELIMITERS) -> Layout |
         raise wrong_encoding(name)
     if not head.strip(DELIMITERS + ' "\r\n'):
         return None
+    if len(head) == _HEAD_CHARACTERS:
+        head = head.rpartition("\n")[0] or head
     tables = {delimiter: _rows(head, delimiter) for delimiter in delimiters}
-    delimiter = max(tables, key=lambda candidate: _fit(tables[candidate]))
+    delimiter = _delimiter(tables)
     rows = tables[delimiter]
-    skip = _header_row(rows)
-    header = rows[skip] if rows else []
-    if all(_NUMBER.fullmatch(cell) for cell in header if cell.strip()):
-        hint = "Add a first line that names the columns."
-        raise error("no-header", f"{name} has no header row", hint=hint)
-    return Layout(delimiter, skip, tuple(header))
+    skip = header_row(rows)
+    first = rows[skip] if rows else []
+    if header is None and counts_columns(first):
+        hint = "Say which with --header or --no-header."
+        raise error("unclear-header", f"the first row of {name} may be names or data", hint=hint)
+    if header is None:
+        header = not is_data(first, rows[skip + 1 :])
+    if header:
+        return Layout(delimiter, skip + 1, tuple(first))
+    return Layout(delimiter, 0, ("",) * usual_width(rows))
 
 
 def find_line(path: Path, layout: Layout, column: int, value: str) -> int | None:
@@ -66,7 +85,7 @@ def find_line(path: Path, layout: Layout, column: int, value: str) -> int | None
     with open_text(path) as text:
         reader = csv.reader(text, delimiter=layout.delimiter, skipinitialspace=True)
         try:
-            rows = islice(reader, layout.skip + 1, None)
+            rows = islice(reader, layout.skip, None)
             found = any(len(row) > column and row[column].strip() == value for row in rows)
         except (csv.Error, UnicodeError):
             return None
@@ -85,7 +104,7 @@ def find_total(path: Path, layout: Layout) -> list[str] | None:
         return None
     lines = tail(path).decode(errors="replace").splitlines()
     rows = (row for line in reversed(lines) for row in _rows(line, layout.delimiter))
-    upward = ([cell.strip(" \u00a0") for cell in row] for row in rows if _filled(row))
+    upward = ([cell.strip(" \u00a0") for cell in row] for row in rows if filled(row))
     last = next(upward, [])
     labels = [i for i, cell in enumerate(last) if any(map(str.isalpha, cell))]
     if len(last) != len(layout.header) or len(labels) != 1:
@@ -106,8 +125,8 @@ def mixes_line_ends(path: Path) -> bool:
     return len({end for piece in pieces for end in re.findall(rb"[^\r\n](\r*\n)", piece)}) > 1
 
 
-def _rows(head: str, delimiter: str) -> list[list[str]]:
-    def rows() -> Iterator[list[str]]:
+def _rows(head: str, delimiter: str) -> list[Row]:
+    def rows() -> Iterator[Row]:
         lines = io.StringIO(head, newline="")
         try:
             yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -117,45 +136,26 @@ def _rows(head: str, delimiter: str) -> list[list[str]]:
     return list(islice(rows(), FIRST_ROWS))
 
 
-def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+def _delimiter(tables: dict[str, list[Row]]) -> str:
+    """The one that splits the header and the most rows into equally many cells."""
+    best = max(tables, key=lambda delimiter: _fit(tables[delimiter]))
+    even = {
+        delimiter: rows
+        for delimiter, table in tables.items()
+        if len(set(map(len, rows := list(filter(filled, table))))) == 1 and len(rows[0]) > 1
+    }
+    # With no header, a list or a decimal comma in each row splits evenly too.
+    bare = {
+        delimiter: (delimiter == "\t", sum(bool(NUMBER.fullmatch(cell)) for cell in first))
+        for delimiter, (first, *below) in even.items()
+        if is_data(first, below)
+    }
+    return max(bare, key=bare.__getitem__, default=best)
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    widths = Counter(len(row) for row in rows if _filled(row))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def _fit(rows: list[list[str]]) -> tuple[bool, int, int]:
-    """The right delimiter splits the header and the most rows into equally many cells."""
-    width = _usual_width(rows)
-    agreeing = [row for row in rows if len(row) == width and _filled(row)]
+def _fit(rows: list[Row]) -> tuple[bool, int, int]:
+    width = usual_width(rows)
+    agreeing = [row for row in rows if len(row) == width and filled(row)]
     if width < 2:
         return False, 0, 0
-    return not any(map(_NUMBER.fullmatch, agreeing[0][1:])), len(agreeing), width
-
-
-def _reach(row: list[str]) -> int:
-    """How far its filled cells go."""
-    return max((i for i, cell in enumerate(row, 1) if cell.strip()), default=0)
-
-
-def _header_row(rows: list[list[str]]) -> int:
-    """The first row that is as wide as the data and mostly filled, which a title is not."""
-    filled = {i: row for i, row in enumerate(rows) if _filled(row)}
-    reaches = Counter(map(_reach, filled.values()))
-    usual = max(reaches, key=lambda reach: (reaches[reach], reach), default=0)
-    needed = max(usual, min(2, _usual_width(rows)))
-    first = above = next(iter(filled), 0)
-    for i, row in filled.items():
-        named = _filled(row[1:]) + 1  # an index has no name
-        if _reach(row) >= needed and 2 * named > _reach(row):
-            # Where this is data already, the header is a name short.
-            short = _reach(rows[above]) >= max(2, usual - 1)
-            return above if short and not _names_only(row) else i
-        above = i
-    return first
-
-
-def _names_only(row: list[str]) -> bool:
-    return not any(re.match(r"\s*[-+]?\d", cell) for cell in row)
+    return not any(map(NUMBER.fullmatch, agreeing[0][1:])), len(agreeing), width

@@ -10,7 +10,6 @@ import duckdb
 from kbeval.data.engines.duck import Duck
 from kbeval.data.options import Reading
 from kbeval.data.sources.delimited import (
-    DELIMITERS,
     Layout,
     find_layout,
     find_total,
@@ -53,12 +52,26 @@ def find_parts(files: list[File], reading: Reading, duck: Duck, notes: list[str]
         part = parts.setdefault((kind, layout), Part(kind, layout))
         part.files.append(file)
         part.paths.append(path)
+    notes += _without_header(list(parts.values()))
     for part in parts.values():
         try:
             _DESCRIBE[part.format](part, duck)
         except duckdb.Error as cause:
             raise _unreadable(part, cause) from cause
     return [part for part in parts.values() if part.columns]
+
+
+def _without_header(parts: list[Part]) -> list[str]:
+    """Stacked by name, rows with no names would be missing in every named column."""
+    bare = [part for part in parts if part.layout and not part.layout.has_header]
+    if not bare:
+        return []
+    path = bare[0].files[0].path
+    if named := [part for part in parts if part not in bare]:
+        message = f"{path} has no header row, but {named[0].files[0].path} names its columns"
+        hint = "Give every file a header. If all have one, or none, pass --header or --no-header."
+        raise error("no-header", message, hint=hint)
+    return [f"{path} has no header row, so its columns are called column_1, column_2 and so on."]
 
 
 def _prepare(
@@ -72,7 +85,7 @@ def _prepare(
 
         path = duck.scratch(".csv")
         notes += copy_sheet(file.path, reading.sheet, path)
-        return path, find_layout(path, name, ",")
+        return path, find_layout(path, name, reading.header, ",")
     if _codec(reading.encoding) != "utf-8" or mixes_line_ends(path):
         path = duck.scratch(file.suffix)
         with (
@@ -80,7 +93,7 @@ def _prepare(
             path.open("w", encoding="utf-8", newline="") as copy,
         ):
             shutil.copyfileobj(text, copy)
-    return path, find_layout(path, name, DELIMITERS) if file.format == "text" else None
+    return path, find_layout(path, name, reading.header) if file.format == "text" else None
 
 
 def _codec(encoding: str) -> str:
@@ -101,9 +114,10 @@ def _text(part: Part, duck: Duck) -> None:
     blank = " AND ".join(f"coalesce(trim({cell}), '') = ''" for cell in cells)
     # `cat` repeats the header. Its first cell may carry a byte-order mark.
     named = [(cell, name) for cell, name in zip(cells, header, strict=True) if name.strip()][-2:]
-    repeat = " AND ".join(f"{cell} = {duck.text(name)}" for cell, name in named)
-    part.scan = f"""read_csv({duck.paths(part.paths)}, auto_detect = false, header = true,
-        skip = {part.layout.skip}, delim = {duck.text(part.layout.delimiter)}, quote = '"',
+    repeat = " AND ".join(f"{cell} = {duck.text(name)}" for cell, name in named) or "false"
+    part.scan = f"""read_csv({duck.paths(part.paths)}, auto_detect = false,
+        header = {part.layout.has_header}, skip = {max(part.layout.skip - 1, 0)},
+        delim = {duck.text(part.layout.delimiter)}, quote = '"',
         escape = '"', columns = {{{types}}}, hive_partitioning = false,
         max_line_size = {LONGEST_LINE}, store_rejects = true, rejects_limit = {_MOST_REJECTS})
         WHERE NOT ({blank}) AND ({repeat}) IS NOT TRUE"""

@@ -44,8 +44,10 @@ class Table(ABC):
 
     @cached_property
     def incidental(self) -> set[str]:
-        """Columns that patterns skip: the file's name, and one with no name, such as an index."""
-        return {SOURCE_FILE} | {name for i, name in enumerate(self.names, 1) if name == _unnamed(i)}
+        """Columns that patterns skip: the file's name, and an index, the one with no name."""
+        own = [name for name in self.names if name not in self.from_path]
+        unnamed = {name for i, name in enumerate(own, 1) if name == _unnamed(i)}
+        return {SOURCE_FILE} | (unnamed if len(unnamed) < len(own) else set())
 
     def store(self, typed: Frame) -> Frame:
         """Computes a frame made from `read`, once."""

@@ -12,7 +12,7 @@ Want = Literal["number", "flag", "time", "label", "any", "stored"]
 Trait = Callable[[Engine, str], str]  # SQL for whether this text has it
 
 _NO_TEXT = ("", "NULL", "null", "\\N")  # `NA` and `None` can be a country or a plan
-_NO_VALUE = (
+NO_VALUE = (
     "", "null", "\\n", "na", "n/a", "<na>", "nan", "nat", "none", "nil", "(null)", "-", ".",
     "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
 )  # fmt: skip
@@ -100,7 +100,7 @@ def number_forms(decimal: str | None, comma_likely: bool) -> list[Form]:
 
 def is_present(engine: Engine, text: str, want: Want) -> str:
     """Not a word for a missing value. Beside the arms 10 and 20, `none` is a third."""
-    words = (word for word in _NO_VALUE if want != "label" or word != "none")
+    words = (word for word in NO_VALUE if want != "label" or word != "none")
     return f"NOT {_is_one_of(engine, text, words)}"
 
 
