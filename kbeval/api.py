@@ -117,7 +117,7 @@ def judge(
 
     `data` is a path, several paths, or a pandas, Polars, Arrow, DuckDB or Spark frame. `join`
     maps a key, or comma-separated keys, to the table to join on it. The other keywords are the
-    command's options: `seed`, `encoding`, `time_format`, `engine` and so on.
+    command's options: `tables`, `seed`, `encoding`, `time_format`, `engine` and so on.
     """
     from kbeval.judging import run
 
@@ -183,7 +183,8 @@ def compare(
 def _reading(where: str | None, join: Joins, options: dict[str, Any]) -> Reading:
     from kbeval.data.options import Join, Reading
 
-    known = [option.name for option in fields(Reading) if option.name not in ("where", "joins")]
+    built = ("where", "joins", "shaping")
+    known = [option.name for option in fields(Reading) if option.name not in built]
     if unknown := sorted(options.keys() - known):
         hint = suggest(unknown[0], known, "The options for reading are")
         raise error("bad-option", f"there is no option `{unknown[0]}`", hint=hint)

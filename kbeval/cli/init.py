@@ -73,6 +73,9 @@ def _flags(reading: Reading) -> Iterator[str]:
         yield from ("--where", reading.where.text)
     for join in reading.joins:
         yield from ("--join", f"{join.source}:{','.join(join.keys)}")
+    for name, files in reading.tables.items():
+        for file in files:
+            yield from ("--table", f"{name}={file}")
     for option in fields(reading):
         value = getattr(reading, option.name)
         if isinstance(value, bool):

@@ -32,6 +32,18 @@ def _joins(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
     return tuple(joins)
 
 
+def _tables(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
+    tables: dict[str, list[str]] = {}
+    for text in given:
+        name, _, file = text.partition("=")
+        if not (name.strip() and file):
+            raise click.BadParameter("write NAME=FILE, as in events=events.csv")
+        tables.setdefault(name.strip(), []).append(file)
+    return tables
+
+
 # Each is named after the field of Reading that it fills.
 _OPTIONS: dict[str, dict[str, Any]] = {
     "where": {
@@ -46,6 +58,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "callback": _joins,
         "help": "Add the columns of a table that has one row for each key.",
     },
+    "tables": {
+        "metavar": "NAME=FILE",
+        "multiple": True,
+        "callback": _tables,
+        "help": "A further table, such as events or orders, for the rules to total.",
+    },
     "encoding": {"metavar": "NAME", "default": "utf-8", "help": "Of text files, such as cp1252."},
     "time_format": {"metavar": "FORMAT", "help": "How times are written: %d/%m/%y, seconds, ..."},
     "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, if it is unclear."},
@@ -59,7 +77,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Memory for queries, past which they spill to disk.",
     },
 }
-_FLAGS = {"joins": "--join", "header": "--header/--no-header"}
+_FLAGS = {"joins": "--join", "tables": "--table", "header": "--header/--no-header"}
 
 
 def log_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,11 +1,12 @@
 """How to read a log. Light, so that `--help` does not import the data stack."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from kbeval.model.errors import error
 from kbeval.model.roles import Derived
+from kbeval.model.shaping import Shaping
 
 ENGINES = ("duckdb", "spark")
 PERIODS = ("day", "week", "month")
@@ -27,6 +28,8 @@ def _quiet(stage: str) -> None:
 class Reading:
     where: Derived | None = None
     joins: tuple[Join, ...] = ()
+    tables: Mapping[str, Any] = field(default_factory=dict)  # each a path, several, or a frame
+    shaping: Shaping = field(default_factory=Shaping)
     encoding: str = "utf-8"
     time_format: str | None = None  # a strptime pattern, or a unit such as "seconds"
     decimal: str | None = None  # "." or ",", for files whose numbers can be read both ways

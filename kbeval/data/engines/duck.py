@@ -1,6 +1,7 @@
 """The embedded engine: a private DuckDB that downloads nothing and spills to its own folder."""
 
 import glob
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import count
@@ -58,6 +59,15 @@ class Duck(Engine):
         places, listed = f"unnest(range({len(texts)}))", f"unnest([{', '.join(texts)}])"
         return self.select(frame, {"place": places, "text": listed})
 
+    def unnest(self, frame: Frame, lists: Mapping[str, str], index: str) -> Frame:
+        columns = {name: f"unnest({items})" for name, items in lists.items()}
+        columns[index] = f"generate_subscripts({next(iter(lists.values()))}, 1)"
+        return self.select(frame, columns, keep=True)
+
+    def numbered(self, frame: Frame, name: str) -> Frame:
+        numbered = self.select(frame, {name: "row_number() OVER ()"}, keep=True)
+        return self.store(numbered)
+
     def stored(self, frame: Frame) -> dict[str, Stored]:
         relation = frame.to_native()
         return {
@@ -103,6 +113,18 @@ class Duck(Engine):
 
     def remove(self, text: str, pattern: str) -> str:
         return f"regexp_replace({text}, {self.text(pattern)}, '', 'g')"
+
+    def split(self, text: str, separator: str) -> str:
+        return f"string_split({text}, {self.text(separator)})"
+
+    def length(self, items: str) -> str:
+        return f"len({items})"
+
+    def find(self, records: str, key: str, value: str) -> str:
+        return f"list_filter({records}, lambda r: r[{self.text(key)}] = {self.text(value)})[1]"
+
+    def parse_json(self, text: str, shape: Any) -> str:
+        return f"from_json({text}, {self.text(json.dumps(shape))})"
 
     def parse_time(self, text: str, formats: Sequence[str]) -> str:
         return f"CAST(try_strptime({text}, {self.texts(formats)}) AS TIMESTAMP)"

@@ -28,6 +28,14 @@ class Engine(ABC):
         """For each row, a row for each expression: its `place` in the list, and its `text`."""
 
     @abstractmethod
+    def unnest(self, frame: Frame, lists: Mapping[str, str], index: str) -> Frame:
+        """A row for each element of equally long lists, with its `index` from 1."""
+
+    @abstractmethod
+    def numbered(self, frame: Frame, name: str) -> Frame:
+        """A stored frame, with a number for each row that stays the same between queries."""
+
+    @abstractmethod
     def stored(self, frame: Frame) -> dict[str, Stored]: ...
 
     @abstractmethod
@@ -59,6 +67,21 @@ class Engine(ABC):
 
     @abstractmethod
     def remove(self, text: str, pattern: str) -> str: ...
+
+    @abstractmethod
+    def split(self, text: str, separator: str) -> str: ...
+
+    @abstractmethod
+    def length(self, items: str) -> str:
+        """Of a list."""
+
+    @abstractmethod
+    def find(self, records: str, key: str, value: str) -> str:
+        """The first record of a list whose field `key` is this text, else null."""
+
+    @abstractmethod
+    def parse_json(self, text: str, shape: Any) -> str:
+        """Reads only what `shape` names: a dict for an object, a list for an array, else text."""
 
     @abstractmethod
     def parse_time(self, text: str, formats: Sequence[str]) -> str:

@@ -49,6 +49,16 @@ class Spark(Engine):
         listed = f"posexplode(array({', '.join(texts)})) AS (place, text)"
         return wrap(frame.to_native().selectExpr(listed))
 
+    def unnest(self, frame: Frame, lists: Mapping[str, str], index: str) -> Frame:
+        (first, items), *others = lists.items()
+        rows = frame.to_native().selectExpr("*", f"posexplode({items}) AS (_place, {first})")
+        columns = {name: f"get({items}, _place)" for name, items in others}
+        return self.select(wrap(rows), {**columns, index: "_place + 1"}, keep=True).drop("_place")
+
+    def numbered(self, frame: Frame, name: str) -> Frame:
+        numbered = self.select(frame, {name: "monotonically_increasing_id()"}, keep=True)
+        return wrap(numbered.to_native().localCheckpoint())  # a cache could be computed again
+
     def stored(self, frame: Frame) -> dict[str, Stored]:
         kinds = {field.name: field.dataType.typeName() for field in frame.to_native().schema}
         return {
@@ -92,6 +102,18 @@ class Spark(Engine):
     def remove(self, text: str, pattern: str) -> str:
         return f"regexp_replace({text}, {self.text(pattern)}, '')"
 
+    def split(self, text: str, separator: str) -> str:
+        return f"split({text}, {self.text(re.escape(separator))})"
+
+    def length(self, items: str) -> str:
+        return f"array_size({items})"
+
+    def find(self, records: str, key: str, value: str) -> str:
+        return f"get(filter({records}, r -> r[{self.text(key)}] = {self.text(value)}), 0)"
+
+    def parse_json(self, text: str, shape: Any) -> str:
+        return f"from_json({text}, {self.text(_declared(shape))}, map('mode', 'FAILFAST'))"
+
     def parse_time(self, text: str, formats: Sequence[str]) -> str:
         tries = (f"try_to_timestamp({text}, {self.text(_java_time(f))})" for f in formats)
         return f"CAST(coalesce({', '.join(tries)}) AS {self.TIMESTAMP})"
@@ -126,6 +148,13 @@ class Spark(Engine):
 def wrap(native: Any) -> Frame:
     frame: Frame = nw.from_native(native)
     return frame
+
+
+def _declared(shape: Any) -> str:
+    if isinstance(shape, dict):
+        fields = (f"`{key.replace('`', '``')}`: {_declared(shape[key])}" for key in shape)
+        return f"STRUCT<{', '.join(fields)}>"
+    return f"ARRAY<{_declared(shape[0])}>" if isinstance(shape, list) else "STRING"
 
 
 def _java_time(pattern: str) -> str:

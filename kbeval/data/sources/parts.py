@@ -18,6 +18,7 @@ from kbeval.data.sources.delimited import (
     wrong_encoding,
 )
 from kbeval.data.sources.files import File
+from kbeval.data.sources.json_lines import scan_json
 from kbeval.data.sources.table import header_names
 from kbeval.model.errors import error
 
@@ -138,17 +139,7 @@ def _parquet(part: Part, duck: Duck) -> None:
 
 
 def _json(part: Part, duck: Duck) -> None:
-    source = f"{duck.paths(part.paths)}, format = 'auto', hive_partitioning = false"
-    keys = duck.connection.sql(
-        f"""SELECT key FROM (
-            SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place
-            FROM (SELECT DISTINCT json_keys(json) AS keys FROM read_json_objects({source}))
-        ) WHERE key <> '' GROUP BY key ORDER BY max(place), key"""
-    ).fetchall()
-    # As text, like CSV: a guessed type would not hold for the whole file.
-    types = ", ".join(f"{duck.text(key)}: 'VARCHAR'" for (key,) in keys)
-    part.scan = f"read_json({source}, columns = {{{types}}})"
-    part.columns = [(key.strip(), _quoted(key)) for (key,) in keys]
+    part.scan, part.columns = scan_json(part.paths, duck)
 
 
 _DESCRIBE = {"text": _text, "parquet": _parquet, "json": _json}

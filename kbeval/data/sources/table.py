@@ -16,6 +16,7 @@ class Table(ABC):
 
     parsed = False  # whether each scan parses text, so that it should be scanned once
     decimal_comma_likely = False
+    carried: tuple[str, ...] = ()  # further columns of `read`, which conversion passes on
 
     def __init__(self, engine: Engine, sources: Sequence[str], names: Sequence[str]) -> None:
         self.engine = engine

@@ -115,7 +115,8 @@ class _Queries:
     def convert(
         self, forms: Mapping[Use, Form], marking: Mapping[Use, list[Example]] | None = None
     ) -> Frame:
-        engine, values, finite = self.engine, {}, {}
+        engine, values = self.engine, {name: name for name in self.table.carried}
+        finite = dict(values)
         for use, name in self.names.items():
             value, text, held = self.table.alias(use.column), self.text[use], self.holds(use, forms)
             if form := forms.get(use):
