@@ -1,17 +1,16 @@
 """Scenarios that the rules do not tell apart, with a witness and a way to mend it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import combinations
 from math import prod
 
 from kbeval.logic.checkup import Finding
 from kbeval.logic.clashes import minimal_core
 from kbeval.logic.constraints import FALSE, Constraint, conditions_in, gate, simplify
 from kbeval.logic.knowledge import Knowledge
+from kbeval.logic.neighbours import Neighbours
 from kbeval.logic.sat import Sat
-from kbeval.logic.worlds import apart
 from kbeval.model.formulas import Statement, Value, leaves
 from kbeval.model.text import join
 
@@ -22,10 +21,10 @@ MOST_WORLDS = 4096  # python-constraint may try them all; past this a SAT solver
 def overlaps(knowledge: Mapping[str, Knowledge]) -> list[Finding]:
     """The scenarios with no distinguishing set, then other pairs that one world can fit."""
     possible = {name: known for name, known in knowledge.items() if known.consistent}
-    pairs = [(a, b) for a, b in combinations(possible, 2) if _may_meet(possible[a], possible[b])]
-    findings = list(_inadequate(possible, pairs))
+    neighbours = Neighbours(possible)
+    findings = list(_inadequate(possible, neighbours))
     told = {frozenset((found.scenario, found.rivals[0])) for found in findings}
-    pairs = [pair for pair in pairs if frozenset(pair) not in told]
+    pairs = (pair for pair in neighbours.pairs() if frozenset(pair) not in told)
     reported = 0
     for name, rival in pairs:
         if reported == MOST_PAIRS:
@@ -39,32 +38,43 @@ def overlaps(knowledge: Mapping[str, Knowledge]) -> list[Finding]:
     return findings
 
 
-def _inadequate(
-    possible: Mapping[str, Knowledge], pairs: Iterable[tuple[str, str]]
-) -> Iterator[Finding]:
-    """A scenario has a distinguishing set exactly when some world fits it and no rival."""
-    neighbours: dict[str, dict[str, Knowledge]] = defaultdict(dict)
-    for a, b in pairs:
-        neighbours[a][b], neighbours[b][a] = possible[b], possible[a]
-    for name, target in possible.items():
-        if not (near := neighbours[name]):
-            continue
-        sat, outside = apart(target, near.values())
-        if sat.holds(outside):
-            continue
-        enough = minimal_core(sat, list(dict.fromkeys(outside)))
-        alone = next(([literal] for literal in outside if not sat.holds([literal])), enough)
-        rivals = [list(near)[outside.index(literal)] for literal in alone]
-        world = witness(target, near[rivals[0]]) or {}
-        blame = join((f"`{rival}`" for rival in rivals), "or")
+def _inadequate(possible: Mapping[str, Knowledge], neighbours: Neighbours) -> Iterator[Finding]:
+    for name, rivals in _covered(possible, neighbours):
+        target, rival = possible[name], possible[rivals[0]]
+        world = witness(target, rival) or {}
+        blame = join((f"`{each}`" for each in rivals), "or")
         yield Finding(
             "inadequate",
             f"nothing distinguishes `{name}`: whatever fits it also fits {blame}",
-            _mend(name, target, rivals[0], near[rivals[0]], world),
+            _mend(name, target, rivals[0], rival, world),
             scenario=name,
             rivals=tuple(rivals),
             witness=world,
         )
+
+
+def _covered(
+    possible: Mapping[str, Knowledge], neighbours: Neighbours
+) -> Iterator[tuple[str, list[str]]]:
+    """The scenarios with no world of their own, and so no set, with the rivals that cover each."""
+    alike = defaultdict(list)
+    for name, known in possible.items():
+        alike[known.constraint].append(name)
+    sat: Sat | None = None  # one for all, so that each scenario's rules become clauses once
+    outside: dict[str, int] = {}
+    for name, target in possible.items():
+        if twin := next((other for other in alike[target.constraint] if other != name), None):
+            yield name, [twin]
+        elif near := neighbours.of(name):
+            sat = sat or Sat(target.rules)
+            outside |= {r: sat.literal(possible[r].negation) for r in near if r not in outside}
+            rivals = {outside[rival]: rival for rival in near}
+            inside = sat.literal(target.constraint)
+            if not sat.holds([inside, *rivals]):
+                enough = minimal_core(sat, sorted(sat.core() & rivals.keys()), [inside])
+                if len(enough) > 1:
+                    enough = next(([n] for n in rivals if not sat.holds([inside, n])), enough)
+                yield name, [rivals[literal] for literal in enough]
 
 
 def witness(one: Knowledge, other: Knowledge) -> dict[str, Value] | None:
@@ -96,13 +106,6 @@ def witness(one: Knowledge, other: Knowledge) -> dict[str, Value] | None:
 def _holds(constraint: Constraint, *values: Value) -> bool:
     pairs = zip(conditions_in(constraint), values, strict=True)
     return simplify(constraint, {name: frozenset((value,)) for name, value in pairs}) != FALSE
-
-
-def _may_meet(one: Knowledge, other: Knowledge) -> bool:
-    theirs = other.narrowed
-    return not any(
-        name in theirs and values.isdisjoint(theirs[name]) for name, values in one.narrowed.items()
-    )
 
 
 def _mend(

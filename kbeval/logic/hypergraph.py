@@ -1,7 +1,7 @@
 """The search as a hitting-set problem: take one statement from every edge."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import groupby, permutations
 
@@ -59,23 +59,27 @@ def hypergraph(problem: SearchProblem, edges: Sequence[Edge], weights: Sequence[
     for index, edge in enumerate(edges):
         for n in edge:
             hits[n].append(index)
-    statements = sorted(hits)
     bars = [sorted(term) for term in problem.forbidden if hits.keys() >= term]
     pairs = [(a, b) for bar in bars if len(bar) == 2 for a, b in permutations(bar)]
-    for _, values in groupby(statements, key=problem.numbering.siblings.__getitem__):
+    larger = [bar for bar in bars if len(bar) > 2]
+    alone = {n for bar in larger for n in bar}
+    # Pairs of a condition's values would square, so the first of each kind stands for the rest.
+    kinds = _kinds_of_value(problem, hits, pairs, alone)
+    pairs = [(a, b) for a, b in pairs if a in kinds and b in kinds]
+    for _, values in groupby(kinds, key=problem.numbering.siblings.__getitem__):
         pairs += permutations(values, 2)
     conflicts = defaultdict(list)
     for a, b in pairs:
         # No minimal set holds both of two statements if one hits all that the other does.
         if len({*hits[a], *hits[b]}) > max(len(hits[a]), len(hits[b])):
             conflicts[a].append(b)
-    larger = [bar for bar in bars if len(bar) > 2]
-    alone = {n for bar in larger for n in bar}
-    alike = defaultdict(list)
-    for n in statements:
+    alike: dict[Hashable, list[int]] = defaultdict(list)
+    for n, kind in kinds.items():
         key = tuple(hits[n]), weights[n], frozenset(conflicts[n]), n if n in alone else None
-        alike[key].append(n)
-    twins = sorted(alike.values(), key=lambda same: weights[same[0]] / len(hits[same[0]]))
+        alike[key] += kind
+    twins = sorted(
+        map(sorted, alike.values()), key=lambda same: weights[same[0]] / len(hits[same[0]])
+    )
     vertex = {n: index for index, same in enumerate(twins) for n in same}
     return Hypergraph(
         twins,
@@ -84,3 +88,20 @@ def hypergraph(problem: SearchProblem, edges: Sequence[Edge], weights: Sequence[
         [sorted({vertex[n] for n in conflicts[same[0]]}) for same in twins],
         [[vertex[n] for n in bar] for bar in larger],
     )
+
+
+def _kinds_of_value(
+    problem: SearchProblem,
+    hits: Mapping[int, Sequence[int]],
+    barred: Iterable[tuple[int, int]],
+    alone: Set[int],
+) -> dict[int, list[int]]:
+    """The values of one condition that nothing tells apart, under the first of them."""
+    partners = defaultdict(set)
+    for a, b in barred:
+        partners[a].add(b)
+    kinds = defaultdict(list)
+    for n in sorted(hits):
+        condition, own = problem.numbering.siblings[n].start, n if n in alone else None
+        kinds[condition, tuple(hits[n]), frozenset(partners.get(n, ())), own].append(n)
+    return {kind[0]: kind for kind in kinds.values()}

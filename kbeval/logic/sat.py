@@ -1,7 +1,11 @@
 """Constraints as clauses for PySAT, with a bound on the work of each question."""
 
+import threading
+import weakref
+from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import count
+from typing import Any
 
 from kbeval.logic.constraints import Among, Constraint, Gate, conjuncts
 from kbeval.model.errors import error
@@ -9,16 +13,24 @@ from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
 
 MOST_CONFLICTS = 200_000  # for one question, so that hard rules give an error and not a hang
+MOST_SOLVERS = 128  # alive at once; each reserves 4 MB, however few its clauses
+
+
+class _Started(threading.local):
+    def __init__(self) -> None:
+        self.latest: deque[weakref.ref[Sat]] = deque()
+
+
+_STARTED = _Started()
 
 
 class Sat:
     """Questions are lists of literals to assume, so one solver answers many."""
 
     def __init__(self, rules: RuleBase) -> None:
-        from pysat.solvers import Minisat22
-
         self._rules = rules
-        self._solver = Minisat22()
+        self._solver: Any = None
+        self._clauses: list[Sequence[int]] = []
         self._numbers = count(1)
         self._statements: dict[str, dict[Value, int]] = {}
         self._literals: dict[Constraint, int] = {}
@@ -27,7 +39,9 @@ class Sat:
         return next(self._numbers)
 
     def add(self, clause: Sequence[int]) -> None:
-        self._solver.add_clause(clause)
+        self._clauses.append(clause)
+        if self._solver is not None:
+            self._solver.add_clause(clause)
 
     def require(self, constraint: Constraint, unless: Sequence[int] = ()) -> None:
         """The constraint holds, or else one of the literals does."""
@@ -51,6 +65,8 @@ class Sat:
         return literal
 
     def holds(self, assumed: Iterable[int] = ()) -> bool:
+        if self._solver is None:
+            self._start()
         self._solver.conf_budget(MOST_CONFLICTS)
         # Without `expect_interrupt`, PySAT turns Ctrl-C into an error of its own.
         answer: bool | None = self._solver.solve_limited(list(assumed), expect_interrupt=True)
@@ -77,6 +93,16 @@ class Sat:
             name: next(value for value, literal in options.items() if literal in true)
             for name, options in self._statements.items()
         }
+
+    def _start(self) -> None:
+        """Stops the oldest solver, which starts again from its clauses if it is asked again."""
+        from pysat.solvers import Minisat22
+
+        latest = _STARTED.latest
+        if len(latest) >= MOST_SOLVERS and (oldest := latest.popleft()()):
+            oldest._solver = None
+        latest.append(weakref.ref(self))
+        self._solver = Minisat22(bootstrap_with=self._clauses)
 
     def _values(self, name: str) -> dict[Value, int]:
         if name not in self._statements:

@@ -1,25 +1,19 @@
 """Asks a SAT solver for a world that only one scenario fits, which decides if any set exists."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from kbeval.logic.constraints import negate
-from kbeval.logic.knowledge import Knowledge
 from kbeval.logic.limits import Limits
 from kbeval.logic.sat import Sat
 from kbeval.logic.search import Numbers
 from kbeval.logic.search_problems import SearchProblem
 
 
-def apart(target: Knowledge, rivals: Iterable[Knowledge]) -> tuple[Sat, list[int]]:
-    """A solver for the target's worlds, with a literal for each rival that excludes its worlds."""
-    sat = Sat(target.rules)
-    sat.require(target.constraint)
-    return sat, [sat.literal(rival.negation) for rival in rivals]
-
-
 def some_sets(problem: SearchProblem, limits: Limits) -> Iterator[Numbers]:
     """Minimal sets in no order, for when a search loses its way. None only if there are none."""
-    sat, outside = apart(problem.target.knowledge, (rival.knowledge for rival in problem.rivals))
+    sat = Sat(problem.target.knowledge.rules)
+    sat.require(problem.target.knowledge.constraint)
+    outside = [sat.literal(rival.knowledge.negation) for rival in problem.rivals]
     numbering = problem.numbering
     while sat.holds(outside):
         world = sat.witness()
