@@ -13,11 +13,10 @@ import narwhals as nw
 from kbeval.data.engines.engine import Engine, Frame, distinct
 from kbeval.data.field import Field
 from kbeval.data.loading import Loaded
+from kbeval.data.planner.slices import SLICE_ROWS, one_part
 from kbeval.data.repeats import FIRST_ROWS, LEAST_DIFFERENT, own_columns, texts_of
 from kbeval.data.sources.table import Table
 
-# Repeats that are too rare to show in a slice of this many rows do no harm.
-_SLICE_ROWS = 200_000
 _MOST_COLUMNS = 2_000  # as many as a role takes; reading more at once runs out of memory
 # A chance of e**-10 that none comes where this many are due.
 _DUE = 10
@@ -59,14 +58,14 @@ def overlap_key(engine: Engine, table: Table, loaded: Loaded, rows: int) -> str 
     if rows < LEAST_DIFFERENT or not 1 < len(own) <= _MOST_COLUMNS:
         return None
     fields = [field for field in loaded.spans if field.label in own]
-    not_ids = _screen(engine, loaded.frame, fields, rows) if fields else set()
-    if not_ids is None:
-        return None
     ids, times = _candidates(table, own)
     if not times:
         # A unit's identical rows may be its visits. A look at the rows then asks which they are.
         units = (fields for need, fields in loaded.fields.items() if need.role.name == "unit")
-        not_ids |= {field.label for fields in units for field in fields}
+        ids = sorted({*ids} - {field.label for fields in units for field in fields})
+    not_ids = _screen(engine, loaded.frame, fields, rows) if fields and (ids or times) else set()
+    if not_ids is None:
+        return None
     ids = [name for name in ids if name not in not_ids]
     return _confirm(table, own, ids, times) if ids or times else None
 
@@ -74,14 +73,12 @@ def overlap_key(engine: Engine, table: Table, loaded: Loaded, rows: int) -> str 
 def _screen(engine: Engine, frame: Frame, fields: Sequence[Field], rows: int) -> set[str] | None:
     """The columns that are no row id, by the loaded fields; None if those never repeat."""
     frame = frame.select(*(field.name for field in fields))
-    if rows > _SLICE_ROWS:
+    if rows > SLICE_ROWS:
         first = engine.collect(frame.head(FIRST_ROWS))
         key = max(first, key=lambda name: len(set(map(str, first[name]))))
         # A hash of one column is cheapest, but one of few values would leave the slice empty.
         is_fine = 20 * len(set(map(str, first[key]))) > FIRST_ROWS
-        hashed = engine.fingerprint([key] if is_fine else frame.columns)
-        marked = engine.select(frame, {"_part": f"{hashed} % {rows // _SLICE_ROWS}"}, keep=True)
-        frame = marked.filter(nw.col("_part") == 0).drop("_part")
+        frame = one_part(engine, frame, [key] if is_fine else frame.columns, rows // SLICE_ROWS)
     # Fractions are no ids, and counting each one's values is most of the cost in a wide log.
     whole = [field for field in fields if field.type != "float"]
     asked = {"rows": "count(*)", "kinds": f"count(DISTINCT {engine.fingerprint(frame.columns)})"}

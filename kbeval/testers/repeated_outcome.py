@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from kbeval.data.needs import Need
 from kbeval.data.terms import number
-from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_EVENTS
 from kbeval.testers.base.measurement import Measurement, observed
 from kbeval.testers.experiments.design import OfRows
@@ -28,7 +27,8 @@ class RepeatedOutcome(OfRows):
             sums[f"varies{slot}"] = number(varies)
             sums[f"repeats{slot}"] = number((rows > 1) & total.differs(0))
         ends = {"low": self.layout.top.highest()}, {"high": self.layout.top.highest()}
-        return {"units": self.layout.units(sums, {})._replace(lows=ends[0], highs=ends[1])}
+        units = self.layout.units(sums, {})
+        return {"units": units._replace(lows=ends[0], highs=ends[1], sliced=True)}
 
     def measure(self, got: Answers) -> Measurement:
         if "units" not in got:
@@ -37,11 +37,12 @@ class RepeatedOutcome(OfRows):
         varies, repeats = (
             sum(cells.sum(n + slot) for slot in slots) for n in ("varies", "repeats")
         )
-        counts_rows = cells["low"].min() == cells["high"].max()  # as a 1 on every order does
+        # A 1 on every order counts the rows.
+        if varies or repeats < FEWEST_EVENTS or cells["low"].min() == cells["high"].max():
+            return observed(False, f"Each row seems to add its own `{self.of.label}`.")
         return observed(
-            repeats >= FEWEST_EVENTS and not varies and not counts_rows,
-            f"`{self.of.label}` varies within {count(varies, 'unit')}, and is on several rows of "
-            f"{count(repeats, 'unit')}.",
+            True,
+            f"`{self.of.label}` never varies within a unit, and stands on several rows of some.",
             "Say what the rows hold: `set unit_outcome = repeated` if each has the unit's outcome, "
             "or `sum` if they add up to it.",
         )

@@ -15,6 +15,7 @@ from kbeval.data.planner.groups import GROUP, Grouping, find_groups
 from kbeval.data.planner.log import Log
 from kbeval.data.planner.samples import answer_rows, selection_key
 from kbeval.data.planner.scopes import Scope, narrowed, slots_repeat, take_census
+from kbeval.data.planner.slices import slice_of, thinning
 from kbeval.data.planner.totals import answer_totals, query_key
 
 Request = tuple[Scope, Mapping[str, Need]]  # one condition's rows, and what it needs of them
@@ -26,6 +27,7 @@ class Planner:
         self.groups, self._keyed = find_groups(dataset, grouping)
         self._slots_repeat = cache(lambda slot: slots_repeat(dataset, *slot))
         self._scoped = cache(self._apply)
+        self._sliced = cache(self._slice)
 
     def scope(
         self,
@@ -64,6 +66,9 @@ class Planner:
         kept = narrowed(engine, frame, scope, keys)
         return kept, take_census(engine, frame, kept, scope, keys, sizes)
 
+    def _slice(self, scope: Scope, grouped: bool, unit: Field, one_in: int) -> Frame:
+        return slice_of(self._dataset.engine, self._scoped(scope, grouped)[0], unit, one_in)
+
     def _execute(self, requests: Sequence[Request], grouped: bool) -> Iterator[list[Answers]]:
         merged: dict[tuple[Scope, type, object], list[tuple[int, str, Need]]] = {}
         for index, (scope, needs) in enumerate(requests):
@@ -91,12 +96,16 @@ class Planner:
             yield answers
 
     def _key(self, need: Need, scope: Scope) -> object:
+        if isinstance(need, Totals):
+            return query_key(need), thinning(need, self.census(scope).rows)
         if not isinstance(need, Rows):
-            return query_key(need) if isinstance(need, Totals) else None
+            return None
         return selection_key(need, self._dataset.gaps.keys() - scope.required)
 
     def _totals(self, scope: Scope, needs: list[Totals], grouped: bool) -> Iterable[Any]:
         frame, censuses = self._scoped(scope, grouped)
+        if thinned := thinning(needs[0], self.census(scope).rows):
+            frame = self._sliced(scope, grouped, *thinned)
         engine, gaps = self._dataset.engine, self._dataset.gaps.keys() - scope.required
         found = answer_totals(engine, frame, needs, [GROUP] * grouped, len(censuses), gaps)
         return zip(*found, strict=True)

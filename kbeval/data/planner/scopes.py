@@ -11,11 +11,9 @@ from kbeval.data.dataset import Dataset
 from kbeval.data.engines.draws import with_draw
 from kbeval.data.engines.engine import Engine, Frame, distinct
 from kbeval.data.field import Field
+from kbeval.data.planner.slices import SLICE_ROWS
 from kbeval.data.repeats import DUPLICATE
 from kbeval.model.text import count
-
-# Repeats that are too rare to show in a slice of this many rows do no harm.
-_SLICE_ROWS = 200_000
 
 
 class Scope(NamedTuple):
@@ -73,8 +71,8 @@ def slots_repeat(dataset: Dataset, list_: Field, position: Field) -> bool:
     """Whether several rows fill one slot of a list."""
     engine, rows = dataset.engine, dataset.intake.rows_used
     slots = dataset.frame.select(list_.name, position.name).drop_nulls()
-    if rows > _SLICE_ROWS:
+    if rows > SLICE_ROWS:
         drawn = with_draw(engine, slots, [list_.name], 0, "_draw")
-        slots = drawn.filter(nw.col("_draw") < _SLICE_ROWS / rows)
+        slots = drawn.filter(nw.col("_draw") < SLICE_ROWS / rows)
     sizes = slots.group_by(list_.name, position.name).agg(_rows=nw.len())
     return engine.count(sizes.filter(nw.col("_rows") > 1)) > 0
