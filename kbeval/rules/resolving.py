@@ -30,7 +30,7 @@ class Resolver:
         self._declared: dict[str, Token] = {}  # scenarios and conditions share their names
 
     def rule_base(self, file: str) -> RuleBase:
-        qualified = yield_names(self._files.all())
+        qualified = yield_names(self._files.all(), self._testers)
         meanings = self._scenarios(file)
         values = merge(self._setting_values(), self._problems)
         settings = self._settings()

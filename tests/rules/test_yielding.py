@@ -59,3 +59,40 @@ def test_other_clashes_are_still_duplicates(tmp_path):
     for base, name in ((tmp_path / "own.kb", "fresh"), ("experiment", "randomised")):
         with pytest.raises(KbevalError, match="duplicate"):
             parse_rules(f'include "{base}"\ncondition {name}', Catalogue())
+
+
+def arguments(text, condition, **settings):
+    rules = parse_rules(text, Catalogue(), Overrides(settings=settings))
+    return rules.conditions[condition].call.arguments
+
+
+@pytest.mark.parametrize(
+    ("base", "condition", "name"),
+    [
+        ("experiment", "lift", "running_totals"),
+        ("experiment", "lift", "absent_units"),
+        ("incrementality", "lift", "ignored_arms"),
+        ("ranking", "appeal_order", "known_before"),
+    ],
+)
+def test_a_setting_that_the_users_own_condition_reads_is_kept_apart(base, condition, name):
+    text = f'include "{base}"\nset {name} = 7\ncondition mine = level(of: x, against: {name})'
+    assert arguments(text, condition)[name] is None
+    assert arguments(text, "mine")["against"].value == 7
+    word = "zero" if name == "absent_units" else "yes"
+    assert arguments(text, condition, **{f"{base}.{name}": word})[name] == word
+
+
+def test_a_bare_word_stays_a_word_and_a_role_stays_the_users():
+    text = """include "experiment"
+column strata = layer
+condition mine = difference(of: strata, between: arm, control: absent_units)"""
+    assert arguments(text, "mine")["control"] == "absent_units"
+    assert [role.sources for role in arguments(text, "lift")["strata"]] == [()]
+
+
+def test_a_copy_of_the_shipped_call_or_a_column_of_that_name_shares_the_setting():
+    text = """include "experiment"
+set unit_outcome = repeated
+condition mine = difference(of: unit_outcome, between: arm, unit_outcome: unit_outcome)"""
+    assert {arguments(text, name)["unit_outcome"] for name in ("mine", "lift")} == {"repeated"}
