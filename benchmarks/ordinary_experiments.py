@@ -147,6 +147,37 @@ def single_rows(seed, lift=0.0):
     return case(log.assign(outcome=rng.random(20_000) < 0.3 * (1 + lift * treated)), lift)
 
 
+def platforms(seed, lift=0.0, shares=(0.5, 0.1, 0.25), names=True, rows="users", declared=False):
+    """Each platform is rolled out to a share of its own, and converts at its own rate."""
+    rng, size = np.random.default_rng(seed), 40_000
+    platform, day = rng.integers(len(shares), size=size), rng.integers(14, size=size)
+    treated = rng.random(size) < np.array(shares)[platform]
+    bought = rng.random(size) < np.array([0.2, 0.08, 0.12])[platform] * (1 + lift * treated)
+    log = pd.DataFrame({"unit": range(size), "time": dates(day), "arm": ARMS[treated * 1]})
+    log["platform"] = np.array(["ios", "android", "web"])[platform] if names else platform
+    log["outcome"] = bought * 1
+    if rows != "users":
+        keys = ["time"] * (rows == "days") + ["platform", "arm"]
+        log = log.groupby(keys, as_index=False).outcome.agg(trials="size", outcome="sum")
+    given, columns = "randomised trials_are_units", {"strata": "platform"} if declared else {}
+    return case(log, lift, given, decidable=bool(lift and declared), columns=columns)
+
+
+def responses(seed, lift=0.25):
+    """One split for all, beside other things that the change moves."""
+    rng, size = np.random.default_rng(seed), 30_000
+    treated, keen = rng.random(size) < rng.choice([0.5, 0.8, 0.9]), rng.gamma(3, 1 / 3, size)
+    gain = keen * (1 + lift * treated)
+    visited = rng.random(size) < 0.4 * gain
+    bought = visited & (rng.random(size) < 0.5)
+    log = pd.DataFrame({"unit": range(size), "arm": ARMS[treated * 1], "visited": visited})
+    log["sessions"], log["returned"] = rng.poisson(3 * gain), rng.random(size) < 0.3 * gain
+    log["last_step"] = np.array(["none", "browse", "paid"])[visited * 1 + bought]
+    log["widget"] = np.where(treated & (rng.random(size) < 0.2 * keen), "used", "unused")
+    log["country"] = rng.choice(["DE", "FR", "US", "JP"], size)
+    return case(log.assign(outcome=bought), lift)
+
+
 def switchback(seed, minutes, lift=0.0, bound=False):
     """Blocks of time were assigned, and demand wanders from block to block."""
     rng = np.random.default_rng(seed)
@@ -252,6 +283,19 @@ WORLDS = {
     "Sessions of a `user`, +30%": partial(sessions, id_name="user", lift=0.3),
     "A row a user, no id": single_rows,
     "A row a user, no id, +20%": partial(single_rows, lift=0.2),
+    "A split for each platform": platforms,
+    "The same, a few points apart": partial(platforms, shares=(0.5, 0.4, 0.45)),
+    "The same, one platform left out": partial(platforms, shares=(0.5, 0, 0.5)),
+    "The same, by a flag, even in all": partial(platforms, shares=(0.7, 0.3), names=False),
+    "The same, daily totals": partial(platforms, rows="days"),
+    "Strata declared": partial(platforms, declared=True),
+    "Strata declared, +20%": partial(platforms, lift=0.2, declared=True),
+    "Strata declared, daily totals": partial(platforms, rows="days", declared=True),
+    "Strata declared, daily totals, +25%": partial(
+        platforms, lift=0.25, rows="days", declared=True
+    ),
+    "Strata declared, six totals, +20%": partial(platforms, lift=0.2, rows="all", declared=True),
+    "Other columns that the change moves, +25%": responses,
     "A switchback by half-hours, not bound": partial(switchback, minutes=30),
     "A switchback by days, not bound": partial(switchback, minutes=1_440),
     "A switchback, bound": partial(switchback, minutes=120, bound=True),

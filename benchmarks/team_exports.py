@@ -65,7 +65,7 @@ def by_platform(seed, lift=0.0, totals=False):
     if totals:
         groups = log.groupby(["date", "platform", "variant"], as_index=False).converted
         log = groups.agg(users="size", conversions="sum")
-    return compared(log, lift, decidable=False, refutable=True)
+    return compared(log, lift)
 
 
 def bandit(seed, lift=0.0):
@@ -279,6 +279,7 @@ WORLDS = {
     "Flag evaluations": flag_evaluations,
     "Flag evaluations, +25%": partial(flag_evaluations, lift=0.25),
     "A share for each platform": by_platform,
+    "A share for each platform, +30%": partial(by_platform, lift=0.3),
     "A share for each platform, daily totals": partial(by_platform, totals=True),
     "A bandit's daily totals": bandit,
     "A bandit's daily totals, +20%": partial(bandit, lift=0.2),

@@ -47,7 +47,7 @@ class Cells:
     def strata(self, cells: NDArray[Any]) -> Strata:
         return Strata(self._names, self.units[cells], self._means[cells], self._covariances[cells])
 
-    def part(self, cells: slice) -> Cells:
+    def part(self, cells: slice | NDArray[Any]) -> Cells:
         columns = {name: values[cells] for name, values in self.columns.items()}
         moments = self._names, self._means[cells], self._covariances[cells]
         return Cells(columns, self.units[cells], *moments, self.complete)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kbeval.drafting.columns import Profile, cells_of, count_of
 from kbeval.drafting.outcomes import Outcome, as_outcome, meaning_of
-from kbeval.drafting.plan import Plan
+from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
 from kbeval.model.text import join
@@ -16,6 +16,7 @@ _SHOWN = 6  # as many as a question can list
 _SURE = 5  # standard errors, which chance gives once in a million times
 _OTHER_SPLIT = 0.1  # a smaller gap between two shares is more likely a leak than a plan
 _OTHER_SCALE = 2  # times; the days or segments of one metric seldom differ by more
+_OTHER_SHARES = "divides the rows into parts whose arms have different shares"
 
 
 def hold_mixtures(plan: Plan, goal: Outcome | None) -> None:
@@ -23,12 +24,25 @@ def hold_mixtures(plan: Plan, goal: Outcome | None) -> None:
     for column in [*plan.free, *(c for c in plan.columns if c.name in plan.left_out and c.is_text)]:
         if not column.can_label or column.distinct > _MOST_PARTS:
             continue
-        if why := _why_tests(plan, column):
+        if (why := _why_tests(plan, column)) == _OTHER_SHARES:
+            _stratify(plan, column)
+        elif why:
             _hold(plan, column, "tests", why)
         elif why := _why_metrics(plan, column, goal):
             _hold(plan, column, "metrics", why)
         elif column.is_text and (plan.column("trials") or plan.column("per")):
             _hold_subtotals(plan, column)
+
+
+def _stratify(plan: Plan, column: Profile) -> None:
+    """A platform or a country is settled before the arm. Anything else may be several tests."""
+    if column.words & (words.PLACE | words.PLATFORM) and "strata" not in plan.guesses:
+        reason = "Each of its values has a split of its own, so the arms are compared within it."
+        plan.bind("strata", [column], reason)
+        return
+    _hold(plan, column, "tests", _OTHER_SHARES)
+    question = f"Or is it one test, in which each {spell(column.name)} has a split of its own?"
+    plan.questions.append(Remark(question, f"# column strata = {spell(column.name)}"))
 
 
 def _hold_subtotals(plan: Plan, column: Profile) -> None:
@@ -80,7 +94,7 @@ def _why_tests(plan: Plan, column: Profile) -> str | None:
     error = np.sqrt(pooled * (1 - pooled) * (1 / sizes + 1 / (table.sum() - sizes)) / weight)
     gaps = np.abs(table / sizes - rest)
     if ((gaps > _OTHER_SPLIT) & (gaps > _SURE * error)).any():
-        return "divides the rows into parts whose arms have different shares"
+        return _OTHER_SHARES
     return None
 
 

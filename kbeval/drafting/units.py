@@ -9,6 +9,8 @@ from kbeval.drafting.plan import Plan, Remark
 from kbeval.drafting.totals import are_totals
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
+from kbeval.stats.arrays import dense
+from kbeval.testers.experiments.tally import shows_idle
 
 # So many rows or units fall in with their fellows by chance once in a million times.
 _BEYOND_CHANCE = 20
@@ -36,10 +38,10 @@ def bind_unit(plan: Plan) -> None:
 
 def describe_units(plan: Plan, goal: Outcome) -> None:
     """Says where a unit's value is repeated on its rows, and asks where idle units have none."""
-    unit, known = plan.column("unit"), goal.column.codes >= 0
+    unit = plan.column("unit")
     if plan.column("trials") or plan.column("per") or (not unit and are_totals(plan)):
         return
-    has_idle = not goal.values[known].all() or not known.all()
+    has_idle = _shows_idle(goal, unit)
     if unit and _is_repeated(goal, unit):
         same = f"{spell(goal.column.name)} never varies within a unit"
         if has_idle:
@@ -56,9 +58,9 @@ def describe_units(plan: Plan, goal: Outcome) -> None:
         plan.remarks.append(Remark(comment, "given every_unit_logged"))
     else:
         question = (
-            "No row has outcome 0. Does every unit that was assigned have a row? If so, say so. If"
-            " not, as in a table of orders, add the control's planned share (`set split = 50%`)"
-            " and `set absent_units = zero`."
+            "Few or no outcomes are 0. Does every unit that was assigned have a row?"
+            " If so, say so. If not, as in a table of orders, add the control's planned share"
+            " (`set split = 50%`) and `set absent_units = zero`."
         )
         plan.questions.append(Remark(question, "# given every_unit_logged"))
 
@@ -92,6 +94,14 @@ def _places(plan: Plan) -> list[Profile]:
     time = next(iter(times(plan.free)), None)
     labels = [c for c in plan.free if _may_be_id(c) and c is not time and c.recurs]
     return [c for c in labels if time and count_of(cells_of(c, time)) == c.sample.rows]
+
+
+def _shows_idle(goal: Outcome, unit: Profile | None) -> bool:
+    """As `judge` will see it. A missing outcome may stand for nothing done."""
+    values = np.where(goal.column.codes >= 0, goal.values, 0)
+    totals = np.bincount(dense(unit.codes + 1), values) if unit else values
+    is_flag, debits = bool(np.isin(values, (0, 1)).all()), bool((values < 0).any())
+    return shows_idle(np.count_nonzero(totals == 0), len(totals), is_flag, debits)
 
 
 def _is_full_panel(plan: Plan, unit: Profile) -> bool:

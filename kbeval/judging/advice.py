@@ -70,7 +70,8 @@ def _remedies(case: Case) -> Iterator[Step]:
 def _blocks(case: Case, cleared: Findings, name: str, assumed: Sequence[Statement]) -> bool:
     known = {**cleared, **_as_findings(assumed)}
     left = case.reasoner.possible(known)
-    return bool(left) and left != case.reasoner.possible({**known, name: (True,)})
+    # With nothing more assumed, the observation may be what explains a contradiction.
+    return bool(left or not assumed) and left != case.reasoner.possible({**known, name: (True,)})
 
 
 def _merged(steps: Sequence[Step]) -> Iterator[Step]:

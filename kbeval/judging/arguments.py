@@ -71,15 +71,18 @@ def roles_of(call: Call, parameter: str) -> tuple[Role, ...]:
 
 
 def _inputs(rules: RuleBase, call: Call, parameter: str) -> Iterator[Input]:
-    if (unless := call.tester.parameters[parameter].rest_unless) and not roles_of(call, parameter):
+    spec = call.tester.parameters[parameter]
+    if (unless := spec.rest_unless) is not None and not roles_of(call, parameter):
         own, enough = (
             frozenset(_in_columns(rules, role) for name in names for role in roles_of(call, name))
             for names in (call.arguments, unless)
         )
         yield Input(Role("", optional=True), Kind.ATTRIBUTES, own, enough)
     for role in roles_of(call, parameter):
+        if spec.if_bound and role.optional and not role.sources:
+            continue
         skips = _skipped(rules, call, role) if Pattern in map(type, role.sources) else frozenset()
-        yield Input(_in_columns(rules, role), call.tester.parameters[parameter].kind, skips)
+        yield Input(_in_columns(rules, role), spec.kind, skips)
 
 
 def _skipped(rules: RuleBase, call: Call, role: Role) -> frozenset[Role]:

@@ -74,12 +74,18 @@ class Measurer:
     def parts(self, rows: int) -> list[Part]:
         """The whole log, and then each group."""
         whole = self._planner.whole([(self.scopes[job.condition], job.needs) for job in self._jobs])
-        requests = [
-            (self.scopes[j.condition], j.needs if j.tester.by_group else {}) for j in self._jobs
+        in_groups = [
+            job.tester.needs_in_groups(got) if self._planner.groups and got.census.rows else {}
+            for job, got in zip(self._jobs, whole, strict=True)
         ]
+        requests = [
+            (self.scopes[job.condition], needs or {})
+            for job, needs in zip(self._jobs, in_groups, strict=True)
+        ]
+        again = [None if n is None else got for n, got in zip(in_groups, whole, strict=True)]
         keys = [GroupKey(None, None, rows), *self._planner.groups]
         groups = zip(self._planner.each_group(requests), keys[1:], strict=True)
-        of_groups = (self._measure(got, key, whole) for got, key in groups)
+        of_groups = (self._measure(got, key, again) for got, key in groups)
         if not self._can_overlap():
             found = [self._measure(whole, keys[0], None), *of_groups]
         else:
@@ -112,12 +118,13 @@ class Measurer:
         return Rows in kinds and View not in kinds and 0 < largest <= WHOLE_ROWS
 
     def _measure(
-        self, answers: Sequence[Answers], key: GroupKey, whole: Sequence[Answers] | None
+        self, answers: Sequence[Answers], key: GroupKey, whole: Sequence[Answers | None] | None
     ) -> _Found:
+        """For a group, `whole` has the whole log's answers to the jobs that are to run again."""
         group = " / ".join(word or '""' for word in key[:2] if word is not None)
         found: _Found = {}
         for index, (job, got) in enumerate(zip(self._jobs, answers, strict=True)):
-            if whole is not None and not job.tester.by_group:
+            if whole is not None and whole[index] is None:
                 continue
             self._progress(f"Measuring {job.condition}" + (f" for {group}" if group else ""))
             got.whole = whole[index] if whole else None

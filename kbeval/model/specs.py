@@ -37,7 +37,8 @@ class Parameter:
     role: str | None = None  # the optional role that fills it when the rule does not
     given: str | None = None  # likewise, the condition whose assumed value fills it, as a word
     # Unless one of these parameters is filled, the log's other columns fill it, just as stored.
-    rest_unless: tuple[str, ...] = ()
+    rest_unless: tuple[str, ...] | None = None
+    if_bound: bool = False  # whether it takes only a role that a line binds, and no column by name
     reserved: bool = True  # whether a pattern in another argument skips its column
 
 

@@ -130,6 +130,7 @@ NO_ARM = re.compile(
 TEST = Meaning(frozenset(), _set("experiment exp test ab flag feature study"))
 METRIC = Meaning(frozenset(), _set("metric kpi measure goal"))
 PLACE = _set("store shop location region market city geo state county country branch cluster block")
+PLATFORM = _set("platform device os browser locale")
 CONTROL = _set("control ctrl holdout baseline no none off untreated original")
 AFTER = Meaning(frozenset(), _set("after post period launch launched live"))
 BASELINE = _set("baseline history pre prior before previous")

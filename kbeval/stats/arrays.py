@@ -61,3 +61,7 @@ def mid_ranks(values: NDArray[Any], weight: Floats) -> Floats:
     ranks = np.full(len(values), np.nan)
     ranks[known] = ((np.cumsum(mass) - mass / 2) / mass.sum())[tie]
     return ranks
+
+
+def sums_by(codes: Codes, values: NDArray[Any]) -> Floats:
+    return np.bincount(codes, values).astype(float)

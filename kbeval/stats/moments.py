@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbeval.stats.arrays import NOISE, Floats
+from kbeval.stats.arrays import NOISE, Codes, Floats, dense, sums_by
 from kbeval.stats.estimates import Estimate
 
 
@@ -34,8 +34,7 @@ class Moments:
 
     def __add__(self, other: Moments) -> Moments:
         """The moments of both sets of units together."""
-        parts = zip(*((m.units, m.means, m.covariances) for m in (self, other)), strict=True)
-        return Strata(self.names, *map(np.array, parts)).pooled()
+        return Strata.of([self, other]).pooled()
 
     def variance(self, weights: Floats) -> float:
         """Of one unit's weighted sum of the numbers."""
@@ -52,6 +51,11 @@ class Strata(NamedTuple):
     means: Floats
     covariances: Floats
 
+    @staticmethod
+    def of(sets: Sequence[Moments]) -> Strata:
+        parts = zip(*((m.units, m.means, m.covariances) for m in sets), strict=True)
+        return Strata(sets[0].names, *map(np.array, parts))
+
     def pooled(self) -> Moments:
         units = int(self.units.sum())
         if len(self.units) == 1:
@@ -60,6 +64,18 @@ class Strata(NamedTuple):
         gaps = self.means - means
         squares = self._within() + (gaps.T * self.units) @ gaps
         return Moments(self.names, units, means, squares / (units - 1))
+
+    def gathered(self, sets: Codes) -> Strata:
+        """With the entries of each set pooled, in the order of the sets."""
+        sets = dense(sets)
+        units = sums_by(sets, self.units)
+        means = np.zeros((len(units), len(self.names)))
+        np.add.at(means, sets, self.means * (self.units / units[sets].clip(1))[:, None])
+        gaps, each = self.means - means[sets], self.units[:, None, None]
+        squares = np.zeros((len(units), *self.covariances.shape[1:]))
+        own = (each - 1) * self.covariances + each * gaps[:, :, None] * gaps[:, None, :]
+        np.add.at(squares, sets, own)
+        return Strata(self.names, units, means, squares / (units - 1).clip(1)[:, None, None])
 
     def reweighted(self, weights: Floats) -> Moments:
         """With these weights for the strata, in place of their sizes (post-stratification).

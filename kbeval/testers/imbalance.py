@@ -31,8 +31,8 @@ class Imbalance(OfOutcome):
         return super().survey()
 
     def measure(self, got: Answers) -> Measurement:
-        from kbeval.testers.experiments.entry import within_days
         from kbeval.testers.experiments.estimators import between_arms
+        from kbeval.testers.experiments.matching import within_days, within_strata
         from kbeval.testers.experiments.tally import BASELINE, BEFORE, KNOWN
 
         units, (control, treated) = self.study(got), self.arms.pair
@@ -42,10 +42,8 @@ class Imbalance(OfOutcome):
             theirs, ours = (mean.value for mean in found.means)
             means = f"{figure(ours)} in {treated} and {figure(theirs)} in {control}"
             return self.check(found, f"{before} {means}.")
-        groups, baseline = (
-            [units.group(arm).moments for arm in self.arms.pair],
-            self.layout.baseline,
-        )
+        units, baseline = within_strata(units, self.arms.pair), self.layout.baseline
+        groups = [units.group(arm).moments for arm in self.arms.pair]
         if not baseline or min(group[KNOWN].value * group.units for group in groups) < 2:
             raise Unmeasurable("not checked, since too few units have a baseline")
         theirs, ours = (group[BASELINE].value / group[KNOWN].value for group in groups)

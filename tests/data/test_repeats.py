@@ -92,7 +92,7 @@ def test_an_overlap_in_a_busy_log_of_users(read):
 
 
 def test_an_overlap_shows_in_a_slice_of_a_large_log(read, monkeypatch):
-    monkeypatch.setattr(overlaps, "_SLICE_ROWS", 500)
+    monkeypatch.setattr(overlaps, "SLICE_ROWS", 500)
     log = read(pd.concat([events(), events()[:300]]), ref="LABEL", **ROLES)
     assert log.intake.left_out == {"duplicate": 300}
 

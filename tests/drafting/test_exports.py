@@ -20,6 +20,7 @@ def test_an_export_is_decided_if_it_can_be_and_never_wrongly(name):
 def test_orders_that_are_free_do_not_stand_for_those_who_bought_nothing():
     log = free_orders(0).data
     columns = {"outcome": "order_value", "arm": "ab_group", "unit": "user_id"}
+    assert "Does every unit" in kbeval.draft(log).text
     waiting = kbeval.judge("experiment", log, columns, given=["randomised"])
     assert waiting.conditions["only_active_units"].values == (True,)
     settings = {"split": "50%", "absent_units": "zero"}

@@ -43,7 +43,6 @@ class Tester(ABC):
 
     __test__ = False  # the name would make pytest collect it
     values: ClassVar[tuple[Value, ...]] = DIRECTION
-    by_group: ClassVar[bool] = True  # otherwise what it finds in the whole log holds for each group
 
     def __init__(self, parameters: Mapping[str, Parameter], **arguments: Any) -> None:
         self.parameters = parameters
@@ -68,6 +67,10 @@ class Tester(ABC):
 
     @abstractmethod
     def needs(self) -> Mapping[str, Need]: ...
+
+    def needs_in_groups(self, whole: Answers) -> Mapping[str, Need] | None:
+        """None where what it finds in the whole log holds for each segment and period."""
+        return self.needs()
 
     @abstractmethod
     def measure(self, got: Answers) -> Measurement:

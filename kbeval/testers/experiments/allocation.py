@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from kbeval.stats.estimates import Estimate
 from kbeval.stats.moments import Level
 from kbeval.testers.base.measurement import CrossCheck
@@ -19,7 +21,11 @@ def idle_here(study: Study, arms: Sequence[str | None]) -> Iterator[CrossCheck]:
     layout, whole = study.layout, study.got.whole
     if not (whole and layout.totals and layout.arms) or layout.per or layout.after:
         return
-    everyone = count_units(layout, whole["units"])
+    units = whole["units"]
+    if layout.strata:  # the others had splits of their own
+        present = study.got["units"]["stratum"].astype(str)
+        units = units.part(np.isin(units["stratum"].astype(str), present))
+    everyone = count_units(layout, units)
     control, treated = (everyone.get((layout.arms.place_of(arm),) * 2, 0) for arm in arms)
     if not (control and treated):
         return

@@ -6,15 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from kbeval.data.answers import Cells
+from kbeval.data.field import Field
 from kbeval.data.needs import Totals
 from kbeval.data.terms import Term, column, number
 from kbeval.model.charts import Series
 from kbeval.model.text import count
 from kbeval.stats import series
-from kbeval.stats.arrays import Floats, Mask
+from kbeval.stats.arrays import Floats, Mask, sums_by
 from kbeval.stats.estimates import Estimate
+from kbeval.stats.shares import matching_weights
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.base.periods import WHOLE_FROM, Periods
+from kbeval.testers.experiments.matching import codes
 from kbeval.testers.experiments.tally import Layout
 
 # The days before that a line and its error take; and the days in all that weekdays take.
@@ -48,8 +51,8 @@ class Steps(NamedTuple):
     beyond: Estimate  # the step less that
 
 
-def totals(layout: Layout) -> Totals:
-    """What `read` takes."""
+def totals(layout: Layout, strata: Field | None = None) -> Totals:
+    """What `read` takes; with `strata`, what `matched` does."""
     assert layout.time
     arms = layout.arms
     sums: dict[str, Term] = {}
@@ -59,6 +62,7 @@ def totals(layout: Layout) -> Totals:
         sums |= {f"{name} {arm}": term.only(inside) for name, term in parts.items()}
     time = column(layout.time)
     by = {"day": time.floor_to("day")} | ({"after": column(layout.after)} if layout.after else {})
+    by |= {"stratum": column(strata)} if strata else {}
     return Totals(sums, by=by, where=time.known(), grouped=bool(layout.after or layout.daily))
 
 
@@ -72,6 +76,20 @@ def read(cells: Cells, arms: Sequence[str | None]) -> Days:
     day = cells["day"].astype("datetime64[D]").astype(float)
     after = cells["after"] == 1 if "after" in cells.columns else np.ones(len(day), bool)
     return Days(day, after, tops, bottoms, rows).keeping(bottoms.min(axis=0) > 0)
+
+
+def matched(cells: Cells, arms: tuple[str, str]) -> Days:
+    """As if both arms had each day's same mix of strata."""
+    own = read(cells, arms)
+    cells = cells.part(np.minimum(*(cells[f"bottom {arm}"] for arm in arms)) > 0)
+    weights = 2 * matching_weights(own.bottoms[0], own.bottoms[1], codes(cells, "stratum"))
+    day = codes(cells, "day", "after")
+    first = np.unique(day, return_index=True)[1]
+    tops, bottoms, rows = (
+        np.array([sums_by(day, line) for line in lines])
+        for lines in (own.tops / own.bottoms * weights, [weights] * 2, own.rows)
+    )
+    return Days(own.day[first], own.after[first], tops, bottoms, rows)
 
 
 def paired(days: Days, layout: Layout, sampling: Estimate | None) -> tuple[Estimate, Floats]:

@@ -50,6 +50,9 @@ class OfArms(Tester):
     trials: Field | None = optional(Kind.OUTCOME, "how many impressions a row stands for")
     after: Field | None = optional(Kind.FLAG, "whether the row is from after the change")
     time: Field | None = optional(Kind.TIME, "when the row was logged")
+    strata: Field | None = optional(
+        Kind.LABEL, "what had a split of its own, such as a platform", if_bound=True
+    )
     user: Field | None = USER
     list_: Field | None = LIST
     unit_outcome: str | None = optional(
@@ -105,6 +108,10 @@ class OfArms(Tester):
 
     def informed(self, surveyed: Answers) -> Mapping[str | None, Self]:
         layout = self._lay_out(surveyed)
+        if layout.strata and layout.crossed:
+            raise Unmeasurable(f"{layout.noun}s in both arms have no strata; use --by instead")
+        if layout.strata and (layout.active_only or (layout.daily and not layout.per)):
+            raise Unmeasurable("the rows don't count each stratum's units; use --where and `split`")
         if not self.between:
             return {None: self.replaced(layout=layout)}
         values = metrics.read_labels(surveyed["rows"], self.between)
@@ -176,6 +183,7 @@ class OfArms(Tester):
             per=per,
             baseline=None if crossed or by_trial else self.argument("baseline"),
             through=None if crossed or by_trial else self.argument("through"),
+            strata=self.strata if self.between else None,
             top=self._steps(self.of),
             bottom=self._steps(per),
             shift=sums["top"] / sums["bottom"] if shifted and sums["bottom"] else 0,
@@ -207,6 +215,8 @@ class OfOutcome(OfArms):
         layout, wanted = self.layout, self.layout.needs()
         if layout.time:
             wanted["days"] = days.totals(layout)
+        if layout.daily and layout.strata:
+            wanted["strata"] = days.totals(layout, layout.strata)
         if layout.time and layout.after and layout.totals and not layout.per:
             wanted["times"] = timeline.totals(layout.time, layout.after)
         return wanted
@@ -228,11 +238,13 @@ class OfRows(OfArms):
     """A look at what the rows mean, which can stand in for an assumption about them."""
 
     values = BOOLEAN
-    by_group = False
     of: Field = metrics.OF
 
     def needs(self) -> Mapping[str, Need]:
         return self.layout.needs()
+
+    def needs_in_groups(self, whole: Answers) -> Mapping[str, Need] | None:
+        return None
 
     @property
     def pair(self) -> tuple[str, str] | None:

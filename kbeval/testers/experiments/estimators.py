@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kbeval.stats.moments import Quantity
 from kbeval.testers.base.measurement import CrossCheck, Unmeasurable
-from kbeval.testers.experiments import days, entry
+from kbeval.testers.experiments import days, matching
 from kbeval.testers.experiments.allocation import as_planned, idle_here
 from kbeval.testers.experiments.contrasts import (
     Contrast,
@@ -28,22 +28,9 @@ TREND = "The interval allows for a trend that the days before the change cannot 
 
 
 def between_arms(study: Study, arms: tuple[str, str], period: str = AFTER) -> Contrast:
-    layout, places = study.layout, [(arm, period) for arm in arms]
-    if layout.daily:
-        return _paired(study, arms, period)
-    found = _contrast(study, places)
-    if layout.active_only and layout.split:
-        cells = [study.cell(*place) for place in places]
-        planned = as_planned(cells, (1 - layout.split) / layout.split)
-        means = found.base, Quantity(found.base.value + planned.value)
-        note = (
-            f"Those with no row count as 0. Totals are for each active {study.noun} of {arms[0]}."
-        )
-        return replace(
-            found, effect=means[1] - means[0], estimate=planned, means=means, notes=(note,)
-        )
-    found = _by_entry(study, arms, found) if layout.by_entry else found
-    return found.checked(*idle_here(study, arms))
+    estimator = _paired if study.layout.daily else _of_units
+    found = estimator(study, arms, period)
+    return replace(found, notes=(*matching.strata_note(study, arms), *found.notes))
 
 
 def between_periods(study: Study, arms: list[str | None]) -> tuple[Contrast, list[days.Steps]]:
@@ -65,20 +52,44 @@ def between_periods(study: Study, arms: list[str | None]) -> tuple[Contrast, lis
     return found.checked(*checks), steps
 
 
-def _contrast(study: Study, places: Places) -> Contrast:
-    found = contrast(study, places)
-    if study.layout.by_trial:
+def _of_units(study: Study, arms: tuple[str, str], period: str) -> Contrast:
+    layout, places = study.layout, [(arm, period) for arm in arms]
+    found = _contrast(study, places, arms)
+    if layout.active_only and layout.split:
+        cells = [study.cell(*place) for place in places]
+        planned = as_planned(cells, (1 - layout.split) / layout.split)
+        means = found.base, Quantity(found.base.value + planned.value)
+        note = (
+            f"Those with no row count as 0. Totals are for each active {study.noun} of {arms[0]}."
+        )
+        return replace(
+            found, effect=means[1] - means[0], estimate=planned, means=means, notes=(note,)
+        )
+    found = _by_entry(study, arms, found) if layout.by_entry else found
+    return found.checked(*idle_here(study, arms))
+
+
+def _contrast(study: Study, places: Places, arms: tuple[str, str] | None = None) -> Contrast:
+    """With `arms`, those two are matched within strata."""
+
+    def of(own: Study) -> Contrast:
+        return contrast(matching.within_strata(own, arms) if arms else own, places)
+
+    found = of(study)
+    if study.layout.by_trial and (not study.layout.strata or matching.has_scatter(study)):
         with suppress(Unmeasurable):  # as with one row for each arm
-            return with_scatter(found, contrast(over_rows(study), places))
+            return with_scatter(found, of(over_rows(study)))
     return found
 
 
 def _by_entry(study: Study, arms: tuple[str, str], found: Contrast) -> Contrast:
     units, places = over_rows(study) if study.layout.by_trial else study, [(a, AFTER) for a in arms]
     unknown = CrossCheck(replace(found.estimate, error=math.inf), _EITHER_WAY)
-    if (within := entry.within_days(units, arms)) is None:
+    if (within := matching.within_days(units, arms)) is None:
         return found.checked(unknown)
-    overall, by_day = (entry.balances_time(own, arms) for own in (units, within))
+    overall, by_day = (
+        matching.balances_time(own, arms) for own in (matching.within_strata(units, arms), within)
+    )
     if overall and not by_day:
         return found
     try:
@@ -95,9 +106,11 @@ def _by_entry(study: Study, arms: tuple[str, str], found: Contrast) -> Contrast:
 
 def _paired(study: Study, arms: tuple[str, str], period: str) -> Contrast:
     """Of rows that are each day's totals, whose ups and downs the arms share."""
-    layout, own = study.layout, days.read(study.got["days"], arms)
+    layout, got = study.layout, study.got
+    own = days.matched(got["strata"], arms) if layout.strata else days.read(got["days"], arms)
     own = own.keeping(own.after == (period == AFTER))
-    trials = contrast(study, [(arm, period) for arm in arms]) if layout.by_trial else None
+    places = [(arm, period) for arm in arms]
+    trials = contrast(matching.within_strata(study, arms), places) if layout.by_trial else None
     if trials and len(own.day) == 1:
         return trials
     found, levels = days.paired(own, layout, trials.estimate if trials else None)

@@ -21,8 +21,12 @@ class Study(NamedTuple):
     def noun(self) -> str:
         return self.layout.noun
 
+    def key(self, arm: str | None) -> Key:
+        """Of the units that were seen in this arm alone."""
+        return self._place(arm), self._place(arm)
+
     def group(self, arm: str | None) -> Group:
-        group = self.groups.get((self._place(arm),) * 2)
+        group = self.groups.get(self.key(arm))
         if group is None:
             name = "the log" if arm is None else f"the arm `{arm}`"
             raise Unmeasurable(f"{name} has no {self.noun} of its own")
@@ -46,12 +50,7 @@ class Study(NamedTuple):
         if mixed := self.mixed(*arms):
             notes.append(f"Left out {count(mixed, self.noun)} seen in more than one arm.")
         if self.layout.arms and not self.layout.crossed and (strays := self.layout.arms.ignored):
-            rows = sum(
-                g.moments.units
-                for a in strays
-                for g in [self.groups.get((self._place(a),) * 2)]
-                if g
-            )
+            rows = sum(g.moments.units for a in strays if (g := self.groups.get(self.key(a))))
             notes.append(f"Left out {count(rows, self.noun)} in {join(strays)}, as ignored arms.")
         if self.layout.crossed:
             notes.append(f"Many {self.noun}s are in both arms, so rows were assigned.")

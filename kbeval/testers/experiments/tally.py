@@ -11,7 +11,7 @@ from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import ONE, Term, column, number
 from kbeval.model.text import count
 from kbeval.stats.arrays import Codes
-from kbeval.stats.moments import Moments
+from kbeval.stats.moments import Moments, Strata
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.experiments.arms import Arms
 
@@ -22,6 +22,11 @@ BEFORE, AFTER = "0", "1"
 _MOST_FREE, _MOST_REFUNDED = 0.1, 0.5
 
 Key = tuple[int, int]  # the first and last arm that a unit was seen in, by their places in order
+
+
+def shows_idle(zeros: float, among: float, is_flag: bool, debits: bool) -> bool:
+    """Whether outcomes of 0 are too many to be free or refunded orders."""
+    return zeros > (0 if is_flag else among * (_MOST_REFUNDED if debits else _MOST_FREE))
 
 
 class Group(NamedTuple):
@@ -47,6 +52,7 @@ class Layout(NamedTuple):
     per: Field | None = None
     baseline: Field | None = None
     through: Field | None = None
+    strata: Field | None = None  # each of its values had a split of its own
     top: Term = ONE  # a row's outcome
     bottom: Term = ONE  # and what that is per
     shift: float = 0.0  # taken from TOP for each of BOTTOM or ROWS, to keep an offset harmless
@@ -59,10 +65,7 @@ class Layout(NamedTuple):
     debits: bool = False  # some rows are negative, so a unit's may cancel out
 
     def shows_idle(self, zeros: float, among: float) -> bool:
-        """Whether outcomes of 0 are too many to be free or refunded orders."""
-        if self.of and self.of.type == "flag":
-            return zeros > 0
-        return zeros > among * (_MOST_REFUNDED if self.debits else _MOST_FREE)
+        return shows_idle(zeros, among, bool(self.of and self.of.type == "flag"), self.debits)
 
     @property
     def slots(self) -> dict[str, Term | None]:
@@ -84,13 +87,19 @@ class Layout(NamedTuple):
         """Whether units are told apart by the day on which they were first seen."""
         return bool(self.time and self.arms and not (self.after or self.crossed))
 
+    @property
+    def blocks(self) -> dict[str, Term]:
+        """The keys within which the arms may be compared."""
+        by = {"stratum": column(self.strata).lowest()} if self.strata else {}
+        if self.time and self.by_entry:
+            by["entry"] = column(self.time).lowest().floor_to("day")
+        return by
+
     def units(self, sums: Mapping[str, Term], moments: Mapping[str, Term]) -> Totals:
         by = {}
         if self.arms and not self.crossed:
             by = {"first": self.arms.place.lowest(), "last": self.arms.place.highest()}
-        if self.time and self.by_entry:
-            by["entry"] = column(self.time).lowest().floor_to("day")
-        return Totals(sums, moments=moments, unit=(self.unit,), by=by)
+        return Totals(sums, moments=moments, unit=(self.unit,), by=by | self.blocks)
 
     def needs(self) -> dict[str, Need]:
         moments, counts = {}, {}
@@ -163,8 +172,14 @@ def trial_groups(layout: Layout, cells: Cells) -> dict[Key, Group]:
     }
 
 
+def trial_strata(layout: Layout, cells: Cells) -> Strata:
+    each = (_binomial(_sums(cells, own), [*layout.slots]) for own in np.arange(len(cells))[:, None])
+    return Strata.of([group.moments for group in each])
+
+
 def _sums(cells: Cells, own: Codes) -> dict[str, float]:
-    return {name: float(v[own].sum()) for name, v in cells.columns.items() if name != "entry"}
+    names = cells.columns.keys() - {"entry", "stratum"}
+    return {name: float(cells[name][own].sum()) for name in names}
 
 
 def _binomial(sums: Mapping[str, float], slots: list[str]) -> Group:

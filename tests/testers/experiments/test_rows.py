@@ -105,7 +105,7 @@ def test_a_repeated_outcome_counts_once():
 
 def test_a_step_and_its_interval_agree_with_a_regression_on_weekdays_and_trends():
     case = worlds.launch(0, lift=0.2)
-    log = case.data.assign(weekday=case.data.time.dt.weekday)
+    log = case.data.assign(weekday=case.data.time.dt.day_of_week)
     log["t"] = log.row - log.groupby("after").row.transform("mean")
     fit = smf.ols("outcome ~ after + after:t + C(weekday)", log).fit()
     change = judge(case).conditions["change"]
