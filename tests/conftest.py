@@ -21,5 +21,12 @@ def shared_data():
 
 @pytest.fixture
 def cli():
-    """Runs a command line. A traceback fails the test."""
-    return lambda *words: CliRunner().invoke(main, map(str, words), catch_exceptions=False)
+    """Runs a command line. A crash fails the test."""
+
+    def run(*words):
+        env = {"KBEVAL_TRACEBACK": "1"}
+        done = CliRunner(env=env).invoke(main, map(str, words), catch_exceptions=False)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from kbeval.data.options import ENGINES, Join, Reading
+from kbeval.data.options import ENGINES, FORMATS, Join, Reading
 from kbeval.model.roles import Derived
 
 
@@ -68,7 +68,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "time_format": {"metavar": "FORMAT", "help": "How times are written: %d/%m/%y, seconds, ..."},
     "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, if it is unclear."},
     "header": {"default": None, "help": "Whether the first row holds names, if it is unclear."},
-    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook; the first by default."},
+    "quotes": {"default": None, "help": "Whether quotes enclose values, if it is unclear."},
+    "log_format": {"type": click.Choice(FORMATS), "help": "Of files whose suffix names none."},
+    "sheet": {"metavar": "NAME", "help": "The first by default; * for all with its columns."},
     "engine": {"type": click.Choice(ENGINES), "help": "What runs the queries; duckdb by default."},
     "master": {"metavar": "URL", "help": "The Spark master; local by default."},
     "memory": {
@@ -77,7 +79,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Memory for queries, past which they spill to disk.",
     },
 }
-_FLAGS = {"joins": "--join", "tables": "--table", "header": "--header/--no-header"}
+_FLAGS = {
+    "joins": "--join",
+    "tables": "--table",
+    "header": "--header/--no-header",
+    "quotes": "--quotes/--no-quotes",
+}
 
 
 def log_options(command: Callable[..., None]) -> Callable[..., None]:

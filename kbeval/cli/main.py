@@ -1,9 +1,12 @@
-"""The `kbeval` command: finds the subcommand, and turns bad input into exit code 2."""
+"""The `kbeval` command: finds the subcommand, and turns bad input or a crash into exit code 2."""
 
+import io
 import os
+import signal
 import sys
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
 import click
@@ -12,7 +15,8 @@ from kbeval.model.errors import KbevalError, error
 
 # Each is the `command` of the module with its name, imported only when it is run or listed.
 _COMMANDS = ("solve", "check", "judge", "init", "compare", "simulate", "show")
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
+_SIGNALLED, _PIPE_CLOSED = 128, 141  # as a shell reports signals
+_TRACE = "KBEVAL_TRACEBACK"
 
 
 class _Commands(click.Group):
@@ -31,19 +35,22 @@ class _Commands(click.Group):
         name, command, rest = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
             _refuse_repeats(click.Context(command, ctx, name), rest)
+            _set_up_output(prints_rules=name in ("init", "show"))
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> None:
+        received = [signal.SIGINT]
         try:
-            try:
-                super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
+            with _interrupted_by_signals(received):
+                try:
+                    super().invoke(ctx)
+                finally:
+                    sys.stdout.flush()
         except KbevalError as problem:
             click.echo(str(problem), err=True)
             ctx.exit(2)
         except KeyboardInterrupt:
-            ctx.exit(_INTERRUPTED)
+            ctx.exit(_SIGNALLED + received[-1])
         except BrokenPipeError:
             _drop_output()
             ctx.exit(_PIPE_CLOSED)
@@ -51,6 +58,45 @@ class _Commands(click.Group):
             click.echo(str(error("system", str(cause))), err=True)
             _drop_output()
             ctx.exit(2)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as cause:
+            click.echo(_crash(cause), err=True)
+            ctx.exit(2)
+
+
+@contextmanager
+def _interrupted_by_signals(received: list[signal.Signals]) -> Iterator[None]:
+    """Like Ctrl-C, a request to stop lets the copies of the log be removed first."""
+
+    def interrupt(number: int, frame: object) -> None:
+        received.append(signal.Signals(number))
+        if len(received) == 2:  # `timeout` sends it twice, which would cut the removal short
+            raise KeyboardInterrupt
+
+    stops = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+    with ExitStack() as handlers:
+        for stop in stops:
+            if signal.getsignal(stop) == signal.SIG_DFL:  # not under `nohup`
+                with suppress(ValueError):  # not in the main thread
+                    handlers.callback(signal.signal, stop, signal.signal(stop, interrupt))
+        yield
+
+
+def _crash(cause: Exception) -> str:
+    if os.environ.get(_TRACE):
+        import traceback
+
+        return "".join(traceback.format_exception(cause))
+    hint = f"This is a fault in kbeval. To report it, run again with {_TRACE}=1."
+    return str(error("crash", f"{type(cause).__name__}: {cause}", hint=hint))
+
+
+def _set_up_output(prints_rules: bool) -> None:
+    """Windows pipes are not UTF-8. A `.kb` file must be, and other text must not stop the run."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = "utf-8" if prints_rules and not sys.stdout.isatty() else None
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _drop_output() -> None:

@@ -1,6 +1,6 @@
 """A log that has been read, typed and validated."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kbeval.data.engines.engine import Engine, Frame
@@ -19,6 +19,7 @@ class Dataset:
     gaps: Mapping[Field, int | None]  # how many rows lack a field, if any do; None if not counted
     intake: Intake
     seed: int
+    origins: Mapping[str, Sequence[str]]  # under `source_file` and `source_sheet`, what there is
 
     def of_kind(self, kind: Kind) -> frozenset[Field]:
         return frozenset(f for i, fields in self.fields.items() if i.kind is kind for f in fields)

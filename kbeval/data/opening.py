@@ -12,6 +12,7 @@ from kbeval.data.engines.duck import Duck, start_duck
 from kbeval.data.engines.engine import Engine
 from kbeval.data.loading import Loader
 from kbeval.data.options import ENGINES, Reading
+from kbeval.data.origins import bound_origins, with_sheets
 from kbeval.data.overlaps import Once, overlap_key
 from kbeval.data.repeats import DUPLICATE, count_copies, one_copy
 from kbeval.data.sources.file_table import FileTable
@@ -28,6 +29,8 @@ from kbeval.model.text import count
 def open_log(data: Any, inputs: Iterable[Input], reading: Reading = Reading()) -> Iterator[Dataset]:  # noqa: B008
     """`data` is a path, a pattern, a folder, several of those, or a frame."""
     sources = [data, *(joined.source for joined in reading.joins)]
+    inputs = list(dict.fromkeys(inputs))
+    reading = with_sheets(reading, bound := bound_origins(inputs))
     with ExitStack() as stack:
         duck = stack.enter_context(start_duck(reading.memory))
         engine: Engine = duck
@@ -41,7 +44,8 @@ def open_log(data: Any, inputs: Iterable[Input], reading: Reading = Reading()) -
             tables = [_table(source, reading, engine, duck) for source in sources]
         except OSError as cause:
             raise error("unreadable-log", f"cannot read the log: {cause}") from cause
-        yield _dataset(tables, list(dict.fromkeys(inputs)), reading, engine, duck)
+        tables[0].telling = bound
+        yield _dataset(tables, inputs, reading, engine, duck)
 
 
 def _is_spark(source: Any) -> bool:
@@ -70,7 +74,7 @@ def _table(source: Any, reading: Reading, engine: Engine, duck: Duck) -> Table:
         from kbeval.data.sources.frame_table import FrameTable
 
         return FrameTable(source, duck)
-    files, notes = find_files(paths)
+    files, notes = find_files(paths, reading.log_format, duck)
     if engine is not duck and all(file.format == "parquet" for file in files):
         from kbeval.data.sources.spark_table import ParquetTable
 
@@ -129,4 +133,4 @@ def _dataset(
         },
         notes=tuple(notes),
     )
-    return Dataset(frame, engine, valid.fields, valid.gaps, intake, reading.seed)
+    return Dataset(frame, engine, valid.fields, valid.gaps, intake, reading.seed, main.origins)

@@ -33,7 +33,8 @@ class Once(Table):
         super().__init__(table.engine, table.sources, table.names)
         self.parsed, self.decimal_comma_likely = table.parsed, table.decimal_comma_likely
         self.from_path, self.notes, self.left_out = table.from_path, table.notes, table.left_out
-        self._table = table
+        self._table, self.decimal = table, table.decimal
+        self.incidental = table.incidental
         names, engine = list(dict.fromkeys(table.names)), table.engine
         same = ", ".join(texts_of(table, own_columns(table)).values())
         # Copies can differ in their file's name or in an index, so the choice is made by those.

@@ -17,8 +17,9 @@ LEAST_DIFFERENT = 20
 
 
 def own_columns(table: Table) -> list[str]:
-    """Those that a copy of a row shares with it: not an index, nor the file's name."""
-    return [n for n in dict.fromkeys(table.names) if n not in table.incidental] or table.names
+    """Those that a copy of a row shares with it: not an index, nor an unbound file name."""
+    skipped = table.incidental - table.telling
+    return [name for name in dict.fromkeys(table.names) if name not in skipped] or table.names
 
 
 def texts_of(table: Table, names: Sequence[str]) -> dict[str, str]:

@@ -27,7 +27,7 @@ def fill_roles(
     problems = [
         schema.lacks(column.name, column.span) if role.sources else _unbound(role, schema)
         for role in dict.fromkeys(wanted.role for wanted in inputs)
-        for column in _named(role)
+        for column in named_columns(role)
         if not schema.find(column.name, column.span) and (role.sources or not role.optional)
     ]
     filtered = columns_in(where.expression) if where else ()
@@ -40,7 +40,7 @@ def fill_roles(
 
 def _fill(wanted: Input, schema: Schema, problems: list[Problem]) -> Filling:
     role = wanted.role
-    taken = {folded(column.name) for other in wanted.skips for column in _named(other)}
+    taken = {folded(column.name) for other in wanted.skips for column in named_columns(other)}
     if wanted.unless is not None:
         if any(other.sources or schema.find(other.name) for other in wanted.unless):
             return {}
@@ -70,7 +70,7 @@ def _fill(wanted: Input, schema: Schema, problems: list[Problem]) -> Filling:
     return found
 
 
-def _named(role: Role) -> Iterable[Column]:
+def named_columns(role: Role) -> Iterable[Column]:
     if not role.sources:
         yield Column(role.name, role.span)
     for source in role.sources:

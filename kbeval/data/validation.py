@@ -19,6 +19,7 @@ from kbeval.model.roles import Input, Kind
 from kbeval.model.text import count
 
 FILTERED = "not matched by the filter"
+_LARGEST = 1e60  # the error of a variance takes fourth powers, which must fit in a float
 _BIND_THE_SLOT = "Bind the slot in which each row was shown: a whole number, lowest on top."
 
 
@@ -45,6 +46,8 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
     outcomes = [field for field, given in inputs.items() if given.kind is Kind.OUTCOME]
     problems = [_unexplained(loaded, f, gaps[f] or 0) for f in outcomes if gaps[f] and not policy]
     problems += [_misfit(loaded, f, inputs[f], odd[f]) for f in odd if f not in outcomes]
+    huge = {f: value for f in inputs if (value := found.get(f"huge_{f.name}")) == value is not None}
+    problems += [_too_large(loaded, field, value) for field, value in huge.items()]
     positions = [f for f, given in inputs.items() if given.kind is Kind.POSITION and f not in odd]
     for field in positions:
         is_long = (found[f"last_{field.name}"] or 0) >= FEW_SLOTS
@@ -108,6 +111,10 @@ def _scan(
             odd += f" OR {value} <> floor({value})" if field.type == "float" else ""
         elif kind in (Kind.OUTCOME, Kind.FLAG) and field.type != "flag":
             odd = f"{value} <> 0 AND {value} <> 1"
+        if kind in (Kind.OUTCOME, Kind.NUMBER) and field.type == "float":
+            asked[f"huge_{value}"] = (
+                f"max(CASE WHEN {kept} AND abs({value}) > {_LARGEST:e} THEN {value} END)"
+            )
         if odd:
             asked[f"odd_{value}"] = f"max(CASE WHEN {kept} AND ({odd}) THEN {value} END)"
     return engine.row(engine.select(loaded.frame, asked))
@@ -128,6 +135,12 @@ def _unexplained(loaded: Loaded, outcome: Field, gaps: int) -> Problem:
         " it is unknown (--set missing_outcome=zero)."
     )
     return Problem("missing-outcome", message, loaded.spans[outcome], hint)
+
+
+def _too_large(loaded: Loaded, field: Field, value: float) -> Problem:
+    message = f"`{field.label}` holds {value:.12g}, which is too large to compute with"
+    hint = "If it stands for a missing value, blank it, or leave its rows out with --where."
+    return Problem("huge-value", message, loaded.spans[field], hint)
 
 
 def _misfit(loaded: Loaded, field: Field, given: Input, odd: float) -> Problem:

@@ -1,5 +1,8 @@
 """Finds the column of arms, its control, and the labels in it that are no arm."""
 
+from collections.abc import Mapping, Sequence
+from string import ascii_lowercase
+
 import numpy as np
 
 from kbeval.drafting.columns import Profile, named
@@ -14,9 +17,11 @@ _PLAIN_CONTROLS = ({"control"}, {"holdout"})
 _STRAY_ROWS, _STRAY_SHARE = 30, 0.01
 
 
-def clear_arms(columns: list[Profile]) -> list[Profile]:
+def clear_arms(columns: list[Profile], origin: str | None = None) -> list[Profile]:
     """A name such as `segment` counts only where one of its values is called a control."""
     few = _few(columns)
+    if by_origin := [column for column in few if column.name == origin]:
+        return by_origin
     found = named(few, words.ARM) + [
         column
         for column in few
@@ -26,6 +31,13 @@ def clear_arms(columns: list[Profile]) -> list[Profile]:
     # `experiment_id` holds the arms only where no other column does.
     found.sort(key=lambda c: not _has_plain_control(c) and words.TEST.fit(c.words) > 0)
     return found or ([] if named(columns, words.ITEM) else list(filter(_is_one_arm, columns)))
+
+
+def origin_of_arms(plan: Plan, origins: Mapping[str, Sequence[str]]) -> str | None:
+    """The column of files or sheets, if they are named like arms and no column tells arms apart."""
+    if (arm := plan.column("arm")) and arm.distinct > 1:
+        return None
+    return next((column for column, names in origins.items() if _are_arms(names)), None)
 
 
 def possible_arms(columns: list[Profile]) -> list[Profile]:
@@ -59,6 +71,19 @@ def name_arms(plan: Plan) -> None:
         case _:
             offer = f"# set control = {quote(levels[0])}"
             plan.questions.append(Remark(f"{arms} Which is the control?", offer))
+
+
+def _are_arms(names: Sequence[str]) -> bool:
+    """By the words that differ: control.csv beside test.csv, or "Variant A" beside "Variant B"."""
+    said = [words.words_of(name) for name in names]
+    shared = frozenset.intersection(*said) if said else frozenset()
+    own = [name - shared for name in said]
+    if not 1 < len(own) <= MOST_LABELS or any("train" in name for name in own):
+        return False
+    controls = sum(bool(name & words.CONTROL.difference(words.OFF)) for name in own)
+    is_lettered = sorted(map(sorted, own)) == [[x] for x in ascii_lowercase[: len(own)]]
+    is_called_arm = not shared or not shared.isdisjoint(words.ARM.clear | words.ARM_FILLER)
+    return controls == 1 or (is_lettered and is_called_arm)
 
 
 def _few(columns: list[Profile]) -> list[Profile]:

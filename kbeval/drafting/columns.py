@@ -114,7 +114,7 @@ class Joint(Profile):
 
 def survey(log: Dataset, by: Profile | None = None) -> list[Profile]:
     """Every column, over a sample of rows or of whole lists. A small log is taken whole."""
-    fields = log.fields[EVERYTHING]
+    fields = tuple(field for found in log.fields.values() for field in found)
     (got,) = Planner(log).whole([(Scope(), {"rows": Rows(fields, whole=by.field if by else None)})])
     return [Profile(field, got["rows"]) for field in fields]
 

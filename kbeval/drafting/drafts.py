@@ -4,7 +4,7 @@ from typing import Any
 
 from kbeval.data.opening import open_log
 from kbeval.data.options import Reading
-from kbeval.drafting.arms import clear_arms, possible_arms
+from kbeval.drafting.arms import clear_arms, origin_of_arms, possible_arms
 from kbeval.drafting.clicks import plan_clickstream
 from kbeval.drafting.columns import EVERYTHING, survey
 from kbeval.drafting.common import ask_for_time_format
@@ -14,12 +14,24 @@ from kbeval.drafting.plan import Plan
 from kbeval.drafting.ranking import plan_ranking
 from kbeval.drafting.result import Draft
 from kbeval.drafting.writing import write
+from kbeval.model.roles import Input, Kind, Role
 
 
 def draft(data: Any, reading: Reading | None = None) -> Draft:
     """`data` is a path, several, or a frame. Nothing is written."""
     reading = reading or Reading()
-    with open_log(data, [EVERYTHING], reading) as log:
+    first, origin = _draft(data, reading)
+    if origin:
+        second, _ = _draft(data, reading, origin)
+        if any(guess.columns == (origin,) for guess in second.guesses):
+            return second
+    return first
+
+
+def _draft(data: Any, reading: Reading, origin: str | None = None) -> tuple[Draft, str | None]:
+    """Also gives the column of files or sheets to draft again with, if those may be the arms."""
+    origins = [Input(Role(origin), Kind.LABEL)] if origin else []
+    with open_log(data, [EVERYTHING, *origins], reading) as log:
         reading.progress("Looking at the columns")
         plan = Plan(survey(log))
         position, list_id = find_order(plan.columns)
@@ -32,7 +44,7 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
             if list_id.sample.rows < log.intake.rows_used:
                 plan.columns = survey(log, by=list_id)
         if position or not (
-            plan_experiment(plan, clear_arms(plan.free))
+            plan_experiment(plan, clear_arms(plan.free, origin))
             or plan_ctr_revenue(plan)
             or plan_clickstream(plan)
             or plan_experiment(plan, possible_arms(plan.free))
@@ -44,7 +56,7 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
             if not (list_id and column.name in list_id.names):
                 plan.left_out[column.name] = f"`{plan.rule_base}` has no role for it"
         intake = log.intake
-    return Draft(
+    result = Draft(
         text=write(plan, intake, reading.where.text if reading.where else None),
         rule_base=plan.rule_base,
         guesses=tuple(plan.guesses.values()),
@@ -52,3 +64,4 @@ def draft(data: Any, reading: Reading | None = None) -> Draft:
         questions=tuple(question.comment for question in plan.questions),
         intake=intake,
     )
+    return result, None if position else origin_of_arms(plan, log.origins)

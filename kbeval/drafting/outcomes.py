@@ -75,8 +75,11 @@ def _missing_outcome(plan: Plan, outcome: Outcome) -> None:
     lacking = outcome.column.codes < 0
     blank = [c for c in plan.columns if np.array_equal(c.codes < 0, lacking)]
     blank.remove(outcome.column)
-    if any(words.IMPRESSIONS.fit(c.words) or words.PEOPLE.fit(c.words) for c in blank):
+    if any(map(_is_traffic, blank)):
         comment = f"Where {name} is missing, so is the traffic: nothing was recorded."
+        plan.remarks.append(Remark(comment, "set missing_outcome = drop"))
+    elif _is_large_count(plan, outcome):
+        comment = f"{name} is a large count wherever it is given, so a blank is unknown, not zero."
         plan.remarks.append(Remark(comment, "set missing_outcome = drop"))
     elif outcome.values[~lacking].all():
         comment = f"{name} is filled in only where something happened."
@@ -84,6 +87,19 @@ def _missing_outcome(plan: Plan, outcome: Outcome) -> None:
     else:
         question = f"Where {name} is missing, did nothing happen (zero), or is it unknown (drop)?"
         plan.questions.append(Remark(question, "# set missing_outcome = drop"))
+
+
+def _is_large_count(plan: Plan, outcome: Outcome) -> bool:
+    """Among totals, as where the last days' sign-ups are not yet known."""
+    column = outcome.column
+    if outcome.meaning is words.MONEY or not column.is_whole or column.bounds[0] <= MOST_LABELS:
+        return False
+    others = (c for c in plan.columns if c is not column and c.is_whole and not c.named_as_id)
+    return any(_is_traffic(c) and c.bounds[0] > MOST_LABELS for c in others)
+
+
+def _is_traffic(column: Profile) -> bool:
+    return any(kind.fit(column.words) for kind in (words.IMPRESSIONS, words.PEOPLE, words.VISITS))
 
 
 def as_outcome(column: Profile) -> Outcome | None:

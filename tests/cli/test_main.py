@@ -2,9 +2,11 @@ import json
 import os
 import subprocess
 import sys
+import time
 from importlib.metadata import version
 
 import pytest
+from click.testing import CliRunner
 
 import kbeval
 from kbeval.cli.main import main
@@ -85,3 +87,35 @@ def test_a_full_disk_is_not_a_failed_gate():
     assert done.returncode == 2
     assert done.stderr.startswith(b"error[system]")
     assert b"Traceback" not in done.stderr
+
+
+def test_a_crash_is_not_a_failed_gate(monkeypatch):
+    monkeypatch.setattr("kbeval.api.load", lambda *args, **options: 1 / 0)
+    done = CliRunner().invoke(main, ["judge", "experiment", "log.csv"])
+    assert done.exit_code == 2
+    assert done.stderr.startswith("error[crash]: ZeroDivisionError")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signal")
+def test_sigterm_leaves_no_copy_of_the_log(tmp_path):
+    rows = "".join(f"{i},{'ab'[i % 2]},{i % 7}\n" for i in range(500_000))
+    (log := tmp_path / "log.csv").write_text("unit,arm,outcome\n" + rows, "utf-16")
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "kbeval", "init", log, "--encoding", "utf-16"]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as run:
+        while run.poll() is None and not list(scratch.glob("kbeval-*/*")):
+            time.sleep(0.01)
+        run.terminate()
+    assert (run.returncode, list(scratch.iterdir())) == (143, [])
+
+
+def test_output_need_not_be_utf8(tmp_path):
+    rows = "".join(f"{('control', '新')[i % 2]},{i % 7}\n" for i in range(100))
+    (log := tmp_path / "log.csv").write_text("arm,outcome\n" + rows, "utf-8")
+
+    def output(*words):
+        env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        return subprocess.check_output([sys.executable, "-m", "kbeval", *words, log], env=env)
+
+    assert rb"\u65b0" in output("judge", "experiment")
+    assert '"新"' in output("init").decode()

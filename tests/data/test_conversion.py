@@ -195,4 +195,4 @@ def test_text_is_converted_at_most_twice(read, column, monkeypatch, late, stores
 
 
 def test_a_value_that_equals_a_mark_is_kept(read, column):
-    assert read(column(-9.87e307, 1.5), x="NUMBER").values == [-9.87e307, 1.5]
+    assert read(column(-9.87e307, 1.5), x="ATTRIBUTES").values == [-9.87e307, 1.5]

@@ -139,7 +139,7 @@ def test_another_encoding_must_be_named(read, save, encoding):
         ("a.parquet", "x,y\n1,2\n", "as Parquet"),
         ("a.jsonl", '{"x": 1}\n{"x"\n{"x": 1}\n', "as Json"),
         ("a.xlsx", "x,y\n1,2\n", "not an xlsx workbook"),
-        ("a.zip", "x", "cannot read .zip"),
+        ("a.zip", "x", "not a zip file"),
     ],
     ids=range(13),
 )

@@ -3,7 +3,7 @@
 import glob
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,6 +35,7 @@ class Duck(Engine):
         self.connection = connection
         self._folder = folder
         self._serial = count()
+        self.closing = ExitStack()  # what must happen after the last query
 
     def scratch(self, suffix: str = "") -> Path:
         """A new path in the folder that is removed when the log is closed."""
@@ -183,7 +184,8 @@ def start_duck(gigabytes: float | None) -> Iterator[Duck]:
             for (name,) in connection.execute(slow).fetchall():
                 connection.execute(f"SET disabled_optimizers = '{name}'")
             try:
-                yield Duck(connection, Path(folder))
+                with (duck := Duck(connection, Path(folder))).closing:
+                    yield duck
             except duckdb.InterruptException as cause:
                 raise KeyboardInterrupt from cause
             except RuntimeError as cause:

@@ -1,15 +1,17 @@
 """CSV and its kin. The dialect is settled here, and DuckDB is left nothing to guess."""
 
+import _csv
 import csv
-import gzip
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import Any
 
+from kbeval.data.sources.formats import open_text
 from kbeval.data.sources.headers import (
     NUMBER,
     Row,
@@ -19,19 +21,28 @@ from kbeval.data.sources.headers import (
     is_data,
     usual_width,
 )
+from kbeval.data.sources.lines import LONGEST_LINE
 from kbeval.data.sources.table import FIRST_ROWS
 from kbeval.model.errors import KbevalError, error
 
 DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 500_000  # the first rows, even of a file with hundreds of columns
-_TAIL_BYTES = 100_000  # the last few rows, even of such a file
 _UTF16_CHARACTERS = 100  # UTF-16 shows a zero byte this early; a later one may be in a value
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+# For each decimal mark: a number that is written with it, and one that no other mark explains.
+_AMOUNTS = {
+    mark: (
+        re.compile(rf"[-+]?(\d+|\d{{1,3}}([{other}]\d{{3}})+)([{mark}]\d+)?"),
+        re.compile(rf"[{mark}](\d\d?|\d{{4,}})$|^-?0[{mark}]|[{other}].*[{mark}]"),
+    )
+    for mark, other in ((".", ","), (",", "."))
+}
 
 
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
+    quotes: bool  # whether they enclose values, or are plain text
     skip: int  # the rows above the data
     header: tuple[str, ...]  # blanks, if the file has none
 
@@ -40,32 +51,22 @@ class Layout:
         return self.skip > 0
 
 
-def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-def open_text(path: Path, encoding: str = "utf-8-sig", newline: str | None = "") -> IO[str]:
-    return io.TextIOWrapper(open_bytes(path), encoding, newline=newline)
-
-
 def wrong_encoding(place: str, encoding: str = "UTF-8") -> KbevalError:
     hint = "Name its encoding, as in --encoding cp1252 or --encoding utf-16, or save it as UTF-8."
     return error("wrong-encoding", f"{place} is not {encoding} text", hint=hint)
 
 
 def find_layout(
-    path: Path, name: str, header: bool | None, delimiters: str = DELIMITERS
-) -> Layout | None:
+    path: Path, name: str, header: bool | None, quotes: bool | None = None,
+    delimiters: str = DELIMITERS,
+) -> Layout | None:  # fmt: skip
     """None for a file with nothing in it."""
-    with open_text(path) as text:
-        head = text.read(_HEAD_CHARACTERS)
+    head, quotes = _head(path), quotes is not False
     if "\0" in head[:_UTF16_CHARACTERS]:
         raise wrong_encoding(name)
     if not head.strip(DELIMITERS + ' "\r\n'):
         return None
-    if len(head) == _HEAD_CHARACTERS:
-        head = head.rpartition("\n")[0] or head
-    tables = {delimiter: _rows(head, delimiter) for delimiter in delimiters}
+    tables = {delimiter: _rows(head, delimiter, quotes) for delimiter in delimiters}
     delimiter = _delimiter(tables)
     rows = tables[delimiter]
     skip = header_row(rows)
@@ -76,14 +77,14 @@ def find_layout(
     if header is None:
         header = not is_data(first, rows[skip + 1 :])
     if header:
-        return Layout(delimiter, skip + 1, tuple(first))
-    return Layout(delimiter, 0, ("",) * usual_width(rows))
+        return Layout(delimiter, quotes, skip + 1, tuple(first))
+    return Layout(delimiter, quotes, 0, ("",) * usual_width(rows))
 
 
 def find_line(path: Path, layout: Layout, column: int, value: str) -> int | None:
     """The first line that holds this value in this column."""
     with open_text(path) as text:
-        reader = csv.reader(text, delimiter=layout.delimiter, skipinitialspace=True)
+        reader = _reader(text, layout.delimiter, layout.quotes)
         try:
             rows = islice(reader, layout.skip, None)
             found = any(len(row) > column and row[column].strip() == value for row in rows)
@@ -92,18 +93,10 @@ def find_line(path: Path, layout: Layout, column: int, value: str) -> int | None
         return reader.line_num if found else None
 
 
-def tail(path: Path) -> bytes:
-    with open_bytes(path) as file:
-        file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
-        return file.read()
-
-
-def find_total(path: Path, layout: Layout) -> list[str] | None:
+def find_total(tail: str, layout: Layout) -> Row | None:
     """The cells of a last row that sums the table up, as spreadsheets add."""
-    if path.suffix.lower() == ".gz":  # its end is too dear to reach
-        return None
-    lines = tail(path).decode(errors="replace").splitlines()
-    rows = (row for line in reversed(lines) for row in _rows(line, layout.delimiter))
+    lines = reversed(tail.split("\n"))
+    rows = (row for line in lines for row in _rows(line, layout.delimiter, layout.quotes))
     upward = ([cell.strip(" \u00a0") for cell in row] for row in rows if filled(row))
     last = next(upward, [])
     labels = [i for i, cell in enumerate(last) if any(map(str.isalpha, cell))]
@@ -116,24 +109,34 @@ def find_total(path: Path, layout: Layout) -> list[str] | None:
     return None if any(row[place : place + 1] == [last[place]] for row in upward) else last
 
 
-def mixes_line_ends(path: Path) -> bool:
-    """As when one system's rows are appended to another's."""
-    with open_bytes(path) as file:
-        pieces = [file.read(_HEAD_CHARACTERS)]
-    if path.suffix.lower() != ".gz":
-        pieces.append(tail(path))
-    return len({end for piece in pieces for end in re.findall(rb"[^\r\n](\r*\n)", piece)}) > 1
+def shown_decimal(path: Path, layout: Layout) -> str | None:
+    """The mark in columns of amounts such as 19.99, if the first rows show just one."""
+    rows = _rows(_head(path), layout.delimiter, layout.quotes)[layout.skip :]
+    shown = set()
+    for column in zip(*(row for row in rows if len(row) == len(layout.header)), strict=True):
+        values = [cell.strip(" $£¥€₹%") for cell in column if any(map(str.isdigit, cell))]
+        for mark, (fits, proves) in _AMOUNTS.items():
+            if all(map(fits.fullmatch, values)) and any(map(proves.search, values)):
+                shown.add(mark)
+    # Among commas, "12,45" is as likely a list.
+    return shown.pop() if len(shown) == 1 and layout.delimiter not in shown else None
 
 
-def _rows(head: str, delimiter: str) -> list[Row]:
-    def rows() -> Iterator[Row]:
-        lines = io.StringIO(head, newline="")
-        try:
-            yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        except csv.Error:  # a quote that never closes under this delimiter
-            return
+def _head(path: Path) -> str:
+    with open_text(path) as text:
+        return text.read(_HEAD_CHARACTERS) + text.readline(LONGEST_LINE)
 
-    return list(islice(rows(), FIRST_ROWS))
+
+def _reader(lines: Iterable[str], delimiter: str, quotes: bool) -> "_csv.Reader":
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, quoting=quoting)
+
+
+def _rows(head: str, delimiter: str, quotes: bool) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(csv.Error):  # a quote that never closes under this delimiter
+        rows += islice(_reader(io.StringIO(head, newline=""), delimiter, quotes), FIRST_ROWS)
+    return rows
 
 
 def _delimiter(tables: dict[str, list[Row]]) -> str:

@@ -1,6 +1,7 @@
 """A pandas, Polars, Arrow or DuckDB frame as a table. The caller's object is left as it was."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 import narwhals as nw
@@ -11,6 +12,8 @@ from kbeval.data.engines.duck import Duck
 from kbeval.data.engines.engine import Frame
 from kbeval.data.sources.table import Table, header_names
 from kbeval.model.errors import error
+
+_DECIMAL_DIGITS = 38
 
 
 class FrameTable(Table):
@@ -50,7 +53,8 @@ class FrameTable(Table):
         elif isinstance(data, pa.Table):
             table = data.select(places)
         else:
-            table = data.lazy().select([self._stored[i] for i in places]).collect().to_arrow()
+            chosen = data.lazy().select([self._stored[i] for i in places]).collect()
+            table = pa.table(list(map(_from_polars, chosen.get_columns())), aliases)
         columns = [_readable(column) for column in table.columns]
         return nw.from_native(connection.from_arrow(pa.table(columns, aliases)))
 
@@ -58,10 +62,37 @@ class FrameTable(Table):
 def _column(series: Any) -> Any:
     if series.dtype.name.startswith("period"):  # Arrow would give its number
         series = series.dt.to_timestamp()
+    if series.dtype == object and _mixes_times(series):
+        import pandas as pd
+
+        series = pd.to_datetime(series, utc=True)
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # objects of several types
         return pa.array(series.astype("string"), from_pandas=True)
+
+
+def _mixes_times(series: Any) -> bool:
+    """Arrow would make all of them dates like the first, and drop their times of day."""
+    if not isinstance(next(iter(present := series.dropna()), None), date):
+        return False
+    kinds = set(map(type, present))
+    return len(kinds) > 1 and all(issubclass(kind, date) for kind in kinds)
+
+
+def _from_polars(series: Any) -> Any:
+    """Arrow has no integers of 128 bits, and would be given the addresses of objects."""
+    import polars as pl
+
+    if series.dtype == pl.Object:
+        import pandas as pd
+
+        return _column(pd.Series(series.to_list(), dtype=object))
+    if str(series.dtype) in ("Int128", "UInt128"):
+        digits = series.cast(pl.String)
+        fits = (digits.str.len_bytes().max() or 0) <= _DECIMAL_DIGITS
+        return digits.to_arrow().cast(pa.decimal128(_DECIMAL_DIGITS) if fits else pa.large_string())
+    return series.to_arrow()
 
 
 def _readable(column: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kbeval.data.engines.duck import Duck
-from kbeval.data.sources.table import folded
+from kbeval.data.sources.table import folded, renamed
 
 
 def scan_json(paths: Sequence[Path], duck: Duck) -> tuple[str, list[tuple[str, str]]]:
@@ -26,8 +26,7 @@ def scan_json(paths: Sequence[Path], duck: Duck) -> tuple[str, list[tuple[str, s
         spellings[folded(key)].append(place)
     if len(spellings) == len(keys):
         types = ", ".join(f"{duck.text(key)}: 'VARCHAR'" for key in keys)
-        columns = [(key.strip(), '"' + key.replace('"', '""') + '"') for key in keys]
-        return f"read_json({source}, columns = {{{types}}})", columns
+        return renamed(f"read_json({source}, columns = {{{types}}})", [k.strip() for k in keys])
     # DuckDB's columns ignore case, so `Arm` and `arm` are taken out by their paths.
     pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in keys]
     values = [f"json_extract_string(json, {duck.text(pointer)})" for pointer in pointers]

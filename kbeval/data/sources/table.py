@@ -1,14 +1,16 @@
 """Rows as a source holds them, before any column has been given a type."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from kbeval.data.engines.engine import Engine, Frame
 
-SOURCE_FILE = "source_file"
+SOURCE_FILE, SOURCE_SHEET = ORIGINS = "source_file", "source_sheet"
 FIRST_ROWS = 200  # enough to show a header and the usual form of a value, and quick to read
 _EXCERPT = 80  # characters; about a line of a message
+_BREAK = re.compile(r"\s*[\r\n]\s*")
 
 
 class Table(ABC):
@@ -16,6 +18,8 @@ class Table(ABC):
 
     parsed = False  # whether each scan parses text, so that it should be scanned once
     decimal_comma_likely = False
+    decimal: str | None = None  # the mark that the source shows, for numbers that could have either
+    telling: frozenset[str] = frozenset()  # the origins that fill a role, and so tell rows apart
     carried: tuple[str, ...] = ()  # further columns of `read`, which conversion passes on
 
     def __init__(self, engine: Engine, sources: Sequence[str], names: Sequence[str]) -> None:
@@ -23,6 +27,7 @@ class Table(ABC):
         self.sources = tuple(sources)
         self.names = list(names)
         self.from_path: dict[str, list[str | None]] = {}  # columns with one value for each file
+        self.origins: dict[str, list[str]] = {}  # by their column, the files and the sheets
         self.notes: list[str] = []
         self.left_out: dict[str, int] = {}
 
@@ -35,20 +40,22 @@ class Table(ABC):
 
     def untyped(self, name: str) -> bool:
         """Whether the source leaves it open if this column's text means a number or a time."""
-        return name != SOURCE_FILE if name in self.from_path else self.parsed
+        return name not in ORIGINS if name in self.from_path else self.parsed
 
     def add_path_columns(self, columns: Mapping[str, list[str | None]]) -> None:
         """A column that the files hold themselves comes first."""
         known = set(map(folded, self.names))
         self.from_path = {name: v for name, v in columns.items() if folded(name) not in known}
         self.names += self.from_path
+        if SOURCE_FILE in self.from_path:
+            self.origins[SOURCE_FILE] = list(filter(None, self.from_path[SOURCE_FILE]))
 
     @cached_property
     def incidental(self) -> set[str]:
         """Columns that patterns skip: the file's name, and an index, the one with no name."""
         own = [name for name in self.names if name not in self.from_path]
         unnamed = {name for i, name in enumerate(own, 1) if name == _unnamed(i)}
-        return {SOURCE_FILE} | (unnamed if len(unnamed) < len(own) else set())
+        return set(ORIGINS) | (unnamed if len(unnamed) < len(own) else set())
 
     def store(self, typed: Frame) -> Frame:
         """Computes a frame made from `read`, once."""
@@ -76,10 +83,16 @@ def excerpt(text: str) -> str:
     return text.strip()[:_EXCERPT]
 
 
+def renamed(call: str, names: Sequence[str]) -> tuple[str, list[tuple[str, str]]]:
+    """A scan and each name's SQL, in which a column called `file_index` can't hide DuckDB's."""
+    cells = [f"f{i}" for i in range(len(names))]
+    return f"{call} AS files({', '.join(cells)})", list(zip(names, cells, strict=True))
+
+
 def _unnamed(number: int) -> str:
     return f"column_{number}"
 
 
 def header_names(header: Iterable[object]) -> list[str]:
-    """Trimmed, with a name for a column that lacks one. A repeated name stays repeated."""
-    return [str(cell).strip() or _unnamed(i) for i, cell in enumerate(header, 1)]
+    """Trimmed, on one line, and with a name where one lacks. A repeated name stays repeated."""
+    return [_BREAK.sub(" ", str(x).strip()) or _unnamed(i) for i, x in enumerate(header, 1)]

@@ -19,6 +19,7 @@ from kbeval.data.sources.table import FIRST_ROWS, Table, excerpt
 from kbeval.data.types import inference
 from kbeval.data.types.forms import TEXT, Form, Want, is_present, may_be_number
 from kbeval.data.types.inference import Example
+from kbeval.data.types.stored import as_text
 from kbeval.data.types.time_forms import UNITS
 from kbeval.model.errors import KbevalError, Problem, error
 from kbeval.model.quoting import quote, spell
@@ -27,7 +28,9 @@ from kbeval.model.spans import Span
 from kbeval.model.text import join
 
 _FEW_LABELS = 12  # as many as a hint can list
-_ROUNDED = "A spreadsheet has rounded long ids, so that several are equal. Export them as text."
+_ROUNDED = (
+    "A spreadsheet or a float has rounded long ids, so that several are equal. Export them as text."
+)
 # Marks take no memory of their own. A real value that equals one costs only the further scans.
 _MARKS: dict[FieldType, str] = {
     "integer": "-9223372036854775783",
@@ -89,7 +92,7 @@ class _Queries:
         self.raw = table.read(list(dict.fromkeys(use.column for use in names)))
         stored = self.engine.stored(self.raw)
         self.stored = {use: stored[table.alias(use.column)] for use in names}
-        self.text = {use: _text(table.alias(use.column), self.stored[use]) for use in names}
+        self.text = {use: as_text(table.alias(use.column), self.stored[use]) for use in names}
         self.candidates = {
             use: inference.candidates(use.want, reading, table.decimal_comma_likely)
             for use, kind in self.stored.items()
@@ -165,7 +168,10 @@ class _Queries:
         for use, form in forms.items():
             rivals = self.rivals(use, form, examples[use])
             value = inference.disputed(form, rivals, examples[use])
-            if value and use.want == "any" and form.holds == "time":
+            shown = [x for x in (form, *rivals) if x.name == f"--decimal {self.table.decimal}"]
+            if value and shown:
+                forms[use] = shown[0]
+            elif value and use.want == "any" and form.holds == "time":
                 forms[use] = TEXT  # as an attribute it serves either way
             elif value:
                 problems.append(_unclear(self.table, use, value.strip(), [form, *rivals]))
@@ -255,17 +261,6 @@ def _ever_true(engine: Engine, frame: Frame, tests: Mapping[Use, str]) -> list[U
 def _cast(engine: Engine, value: str, held: FieldType) -> str:
     types = {"integer": "BIGINT", "float": "DOUBLE", "flag": "INTEGER", "text": "STRING"}
     return f"CAST({value} AS {types.get(held, engine.TIMESTAMP)})"
-
-
-def _text(column: str, stored: Stored) -> str:
-    text = f"CAST({column} AS STRING)"
-    if stored == "float":  # engines print large whole floats in different ways
-        whole = f"TRY_CAST({column} AS BIGINT)"
-        return f"""CASE WHEN {whole} = {column} THEN CAST({whole} AS STRING)
-            WHEN NOT isnan({column}) THEN {text} END"""
-    if stored == "time":
-        return f"replace(replace({text}, '+00', ''), ' 00:00:00', '')"
-    return text
 
 
 def _mark_for(engine: Engine, form: Form) -> str:

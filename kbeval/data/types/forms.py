@@ -111,9 +111,10 @@ def is_id(engine: Engine, text: str) -> str:
 
 
 def is_rounded_id(engine: Engine, text: str) -> str:
-    """A long id as a spreadsheet saves it, with its last digits lost."""
-    rounded = engine.matches(text, r"\s*\d[.,]\d+E\+1\d\s*")
-    return f"CASE WHEN contains({text}, '+') THEN {rounded} END"
+    """A long id as a spreadsheet or a float is written, with its last digits lost."""
+    forms = r"\d[.,]\d+E\+1\d|\d(\.\d+)?[eE]\+(1[6-9]|[2-9]\d)|\d\.\d+[eE]1[6-9]|\d\.\d{16}E\+\d+"
+    rounded = engine.matches(text, rf"\s*-?({forms}|\d{{17,}}\.0)\s*")
+    return f"CASE WHEN contains({text}, '+') OR contains({text}, '.') THEN {rounded} END"
 
 
 def may_be_number(engine: Engine, text: str) -> str:

@@ -91,8 +91,10 @@ def survey(
 
 def barred(form: Form, want: Want, examples: Sequence[Example]) -> list[Trait]:
     """What a value must not be, even where the form could read it."""
+    if want == "label":
+        return [] if form is INTEGERS[0] else [is_rounded_id]
     if form is TEXT:
-        return [is_rounded_id] if want == "label" else []
+        return []
     traits: list[Trait] = [is_id] if want == "any" and form.holds != "integer" else []
     if form in SPREADSHEET:  # one currency in a column, since $5 and €5 are not the same amount
         own = next((sign for sign in CURRENCIES if any(sign in e.passes for e in examples)), None)
