@@ -11,6 +11,8 @@ from kbeval.model.spans import Span
 Operator = Literal[
     "=", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "and", "or", "not", "negate", "missing"
 ]  # fmt: skip
+Function = Literal["any", "count", "sum", "min", "max", "distinct"]
+USUALLY_UNMATCHED = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +38,45 @@ class Operation:
     span: Span | None = field(default=None, compare=False)
 
 
-Expression = Column | Constant | Operation
+@dataclass(frozen=True, slots=True)
+class Match:
+    """A role or column of the rows, and the events' column that goes with it."""
+
+    ours: Column
+    theirs: Column | None = None  # None where the events call it the same
+
+
+@dataclass(frozen=True, slots=True)
+class Total:
+    """Events, totalled for each row. Each is credited to one row at most."""
+
+    function: Function
+    of: Expression | None  # over the events' columns, as `where` is
+    table: Column | None  # None for the log's own rows
+    keys: tuple[Match, ...]
+    where: Expression | None = None
+    at: Match | None = None
+    within: float | None = None  # seconds
+    unmatched: float = USUALLY_UNMATCHED  # the share of events that may have no row with their key
+    text: str = field(default="", compare=False)
+    span: Span | None = field(default=None, compare=False)
+
+
+Expression = Column | Constant | Operation | Total
+
+
+def leaves_of(expression: Expression) -> Iterator[Expression]:
+    if isinstance(expression, Operation):
+        for operand in expression.operands:
+            yield from leaves_of(operand)
+    else:
+        yield expression
 
 
 def columns_in(expression: Expression) -> Iterator[Column]:
-    if isinstance(expression, Column):
-        yield expression
-    elif isinstance(expression, Operation):
-        for operand in expression.operands:
-            yield from columns_in(operand)
+    """Without those inside a total, which may be another table's."""
+    return (leaf for leaf in leaves_of(expression) if isinstance(leaf, Column))
+
+
+def totals_in(expression: Expression) -> Iterator[Total]:
+    return (leaf for leaf in leaves_of(expression) if isinstance(leaf, Total))

@@ -6,6 +6,8 @@ RESERVED = frozenset(("if", "then", "not", "and", "or", "is"))
 # `\w` leaves out the combining marks that accents and many scripts are written with.
 LETTERS = r"\w\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0eff\u3099\u309a"
 WORD = rf"[^\W\d][{LETTERS}]*+"
+_PATH = rf"{WORD}(?:\.\w[{LETTERS}]*+)*+"
+_PLAIN = rf"{_PATH}|index\({_PATH}\)"
 # Word processors and chat tools curl quotes.
 QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`|“[^”]*+”|\u2018[^’]*+’)"""
 QUOTES = "\"'`“\u2018"
@@ -32,5 +34,5 @@ def quote(text: str, mark: str = '"') -> str:
 
 def spell(name: str) -> str:
     """The name as it is written in a `.kb` file: in backticks where it needs them."""
-    plain = re.fullmatch(WORD, name) and name.lower() not in RESERVED | {"true", "false"}
+    plain = re.fullmatch(_PLAIN, name) and name.lower() not in RESERVED | {"true", "false"}
     return name if plain else quote(name, "`")

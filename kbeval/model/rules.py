@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from kbeval.model.formulas import BOOLEAN, Formula, Not, Or, Statement, Value
 from kbeval.model.roles import Derived, Role
+from kbeval.model.shaping import Unnest
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount, TesterSpec
 
@@ -88,6 +89,8 @@ class RuleBase:
     effect: tuple[str, ...] = ()  # the conditions that may carry the main number, best first
     # A shipped condition's name -> what it is called here, where another file has taken that name.
     qualified: Mapping[str, str] = field(default_factory=dict)
+    rows: Derived | None = None  # which rows of the log are judged
+    unnest: Unnest | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,9 @@ from kbeval.rules.mistakes import refusal
 from kbeval.rules.parsing import parse, parse_or_none
 from kbeval.rules.values import setting_value, source
 
+# Any other text that does not parse, such as `spend (USD)`, is a column's name.
+_COMPUTED = r"[(`]|\w+\(.*\bon\s*:"
+
 
 def parse_filter(text: str, origin: str = "--where") -> Derived:
     derived: Derived = parse(Line.of_argument(text, origin), "filter").content
@@ -29,7 +32,7 @@ def parse_sources(role: str, given: str | Sequence[str], origin: str = "-c") -> 
     sources: list[Source] = []
     for start, piece in _pieces(text):
         part = Line(piece, origin, (line.pieces[0]._replace(indent=len(role) + 1 + start),))
-        if items := (parse if piece.startswith(("(", "`")) else parse_or_none)(part, "sources"):
+        if items := (parse if re.match(_COMPUTED, piece) else parse_or_none)(part, "sources"):
             sources += map(source, items)
         else:
             sources.append((Pattern if "*" in piece else Column)(piece, part.whole))

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from kbeval.model.errors import suggest
-from kbeval.model.expressions import columns_in
+from kbeval.model.expressions import columns_in, totals_in
 from kbeval.model.roles import Derived, Role, Source
 from kbeval.model.rules import COMMON_ROLES, COMMON_SETTINGS, Call, RuleBase, Setting
 from kbeval.model.spans import Span
@@ -25,6 +25,7 @@ def bind(
     calls = [condition.call for condition in rules.conditions.values() if condition.call]
     roles, settings = dict(rules.roles), dict(rules.settings)
     known_roles = dict.fromkeys([*roles, *COMMON_ROLES, *_expression_names(calls, roles)])
+    known_roles |= dict.fromkeys(_key_names(rules, columns))
     known_settings = dict.fromkeys([*settings, *COMMON_SETTINGS])
     for name, (sources, span) in columns.items():
         if calls and name not in known_roles and name not in problems.excused:
@@ -55,3 +56,13 @@ def _expression_names(calls: list[Call], named: Container[str]) -> Iterator[str]
         for source in (call.where, *inline):
             if isinstance(source, Derived):
                 yield from (column.name for column in columns_in(source.expression))
+
+
+def _key_names(rules: RuleBase, columns: SourcesByRole) -> Iterator[str]:
+    """The names that totals match events on, each of which a role may stand for."""
+    calls = (condition.call for condition in rules.conditions.values() if condition.call)
+    bound = [role.sources for call in calls for role in roles_of(call)]
+    for sources in (*bound, *(sources for sources, _ in columns.values())):
+        for source in sources:
+            for total in totals_in(source.expression) if isinstance(source, Derived) else ():
+                yield from (key.ours.name for key in (*total.keys, total.at) if key)

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple, cast
 from kbeval.model.expressions import Column, Constant, Expression, Operation, Operator
 from kbeval.model.formulas import And, Not, Or
 from kbeval.model.roles import Derived
-from kbeval.rules import syntax
+from kbeval.model.shaping import Unnest
+from kbeval.rules import functions, syntax
+from kbeval.rules.functions import Operand
 from kbeval.rules.limits import DEEPEST, MOST_TERMS
 from kbeval.rules.lines import Line
 from kbeval.rules.mistakes import refusal
@@ -108,11 +110,29 @@ class Builder:
     def effect(self, parts: Parts) -> syntax.EffectLine:
         return syntax.EffectLine(*parts)
 
+    def rows(self, parts: Parts) -> syntax.RowsLine:
+        return syntax.RowsLine(parts[1].content)
+
+    def unnest(self, parts: Parts) -> syntax.UnnestLine:
+        names, *marks = parts
+        for mark in marks:
+            if mark and not mark.value:
+                raise refusal("bad-operand", mark.span, name="`by`", what="at least one character")
+        lists = tuple(dict.fromkeys(Column(name.value, name.span) for name in names))
+        return syntax.UnnestLine(Unnest(lists, *(mark.value for mark in marks if mark)))
+
     def sources(self, parts: Parts) -> list[Item]:
         return [_item(part) for part in parts]
 
     def derived(self, parts: Parts) -> Item:
         return self.bracketed(parts).item()
+
+    def computed(self, parts: list[Term]) -> Item:
+        (term,) = parts
+        if not isinstance(term.expression, Column):
+            return term.item()
+        index = Token("NAME", term.expression.name, term.line, term.start, term.end)
+        return Item(index, index.span)
 
     def filter(self, parts: list[Term]) -> Item:
         return parts[0].item()
@@ -172,6 +192,26 @@ class Builder:
     def bracketed(self, parts: Parts) -> Term:
         inner: Term = parts[1]
         return inner._replace(start=parts[0].start, end=parts[2].end)
+
+    def called(self, parts: list[Term]) -> Term:
+        return parts[0]
+
+    def function(self, parts: Parts) -> Term:
+        name, _, *operands, last = parts
+        line, start, end = name.line, name.start, last.end
+        called = functions.function(name, operands, line.text[start:end], line.span(start, end))
+        return Term(called, line, start, end)
+
+    def operand(self, parts: Parts) -> Operand:
+        name, *terms = parts
+        span = terms[0].line.span(terms[0].start, terms[-1].end)
+        return Operand(name, [term.expression for term in terms], span)
+
+    def unnamed(self, parts: list[Term]) -> Operand:
+        return self.operand([None, *parts])
+
+    def duration(self, parts: list[Token]) -> Operand:
+        return functions.duration(*parts)
 
     def term(self, parts: list[Token]) -> Term:
         (token,) = parts

@@ -29,6 +29,8 @@ FORMS = {
     "given": "given ctr is not lower",
     "include": 'include "ranking"',
     "column": "column product = price, prop_*, `Promo Flag`",
+    "rows": 'rows where event = "search"',
+    "unnest": 'unnest hits, prices by "|"',
     "role": 'role list optional "the id of one shown list"',
     "set": 'set margin = 1% "the smallest effect that matters"',
     "caveat": 'caveat "This assumes that prices did not change."',
@@ -123,7 +125,7 @@ SYNTAX = {
         tuple(
             form.format(source)
             for form in ("column user = {}", "column user = [{}]")
-            for source in ('a = "b"', "a > 0", "a * b", "a / b", "a + b", "a-b", "a b", "a.b")
+            for source in ('a = "b"', "a > 0", "a * b", "a / b", "a + b", "a-b", "a b")
         ),
     ),
     "unquoted-text": Mistake(
@@ -239,6 +241,19 @@ OTHERS = {
             "condition C = level(of: [x, y], against: 1)",
             'condition C = level(of: x, against: "high")',
         ),
+    ),
+    "unknown-function": Mistake(
+        "there is no function `{name}`", "{hint}", ("column user = mean(price, on: list)",)
+    ),
+    "bad-operand": Mistake(
+        "{name} takes {what}",
+        "",
+        ("column user = index(1)", 'column user = any(on: "list")', 'unnest hits by ""'),
+    ),
+    "bad-window": Mistake(
+        "this is not a length of time",
+        "Write a number and seconds, minutes, hours, days or weeks, up to 100 years.",
+        tuple(f"column user = any(on: list, within: {time})" for time in ("30", "2 months")),
     ),
     "unknown-role": Mistake(
         "nothing declares or uses a role `{name}`",

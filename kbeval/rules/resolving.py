@@ -13,7 +13,7 @@ from kbeval.rules import syntax
 from kbeval.rules.assignments import bind
 from kbeval.rules.calls import read_call, roles_of
 from kbeval.rules.files import File, Files
-from kbeval.rules.merging import Entry, merge
+from kbeval.rules.merging import Entry, T, merge
 from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.names import Names
 from kbeval.rules.problems import Problems
@@ -49,6 +49,8 @@ class Resolver:
             caveats=tuple(dict.fromkeys(s.text for *_, s in self._files.each(syntax.CaveatLine))),
             effect=self._effect(names),
             qualified=qualified,
+            rows=self._only("rows where", syntax.RowsLine),
+            unnest=self._only("unnest", syntax.UnnestLine),
         )
         columns = (
             Entry(file, name.value, tuple(dict.fromkeys(map(source, items))), name.span)
@@ -60,6 +62,13 @@ class Resolver:
             {name: (entry.value, entry.span) for name, entry in values.items()},
             self._problems,
         )
+
+    def _only(self, keyword: str, kind: type[tuple[T]]) -> T | None:
+        """What the one line of its kind says. An including file's wins."""
+        lines = self._files.each(kind)
+        entries = (Entry(file, keyword, said, line.whole) for file, line, (said,) in lines)
+        winner = merge(entries, self._problems).get(keyword)
+        return winner.value if winner else None
 
     def _scenarios(self, file: str) -> dict[str, str]:
         """Each with its meaning. One file's lines add up; another file may only list them again."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from kbeval.model.formulas import And, Not, Or
 from kbeval.model.roles import Derived
+from kbeval.model.shaping import Unnest
 from kbeval.model.spans import Span
 from kbeval.rules.lines import Line
 
@@ -103,6 +104,14 @@ class SetLine(NamedTuple):
 
 class EffectLine(NamedTuple):
     names: list[Token]
+
+
+class RowsLine(NamedTuple):
+    test: Derived
+
+
+class UnnestLine(NamedTuple):
+    unnest: Unnest
 
 
 def first_token(claim: Claim) -> Token:
