@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 
 import narwhals as nw
 
+from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.field import FieldType
 from kbeval.data.types.forms import Want
 from kbeval.model.errors import KbevalError, error
-from kbeval.model.expressions import Column, Constant, Expression, Operation
+from kbeval.model.expressions import Column, Constant, Expression, Operation, Total
 
 _COMPARE = {
     "=": operator.eq, "!=": operator.ne, "<": operator.lt,
@@ -20,6 +21,7 @@ _COMPARE = {
 _TESTS = ("and", "or", "not", "missing", *_COMPARE)
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _NOUNS = {"flag": "yes or no", "time": "a time", "text": "text"}
+_MOST_DAYS = 1_000_000  # past any calendar, and within what both engines can add
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")
 
 
@@ -34,8 +36,8 @@ def wanted(expression: Expression, want: Want) -> Iterator[tuple[Column, Want]]:
     if isinstance(expression, Column):
         yield expression, want
     elif isinstance(expression, Operation):
-        for operand in expression.operands:
-            yield from wanted(operand, _operand_want(expression))
+        for pair in zip(expression.operands, _operand_wants(expression, want), strict=True):
+            yield from wanted(*pair)
 
 
 def compared_words(expression: Expression) -> Iterator[tuple[Column, Constant]]:
@@ -47,6 +49,13 @@ def compared_words(expression: Expression) -> Iterator[tuple[Column, Constant]]:
             yield columns[0], constants[0]
         for operand in expression.operands:
             yield from compared_words(operand)
+
+
+def _operand_wants(operation: Operation, want: Want) -> list[Want]:
+    """Where a time is wanted, a sum is a time and a number of days."""
+    if want == "time" and operation.operator in ("+", "-"):
+        return ["time", "number"]
+    return [_operand_want(operation)] * len(operation.operands)
 
 
 def _operand_want(operation: Operation) -> Want:
@@ -64,7 +73,14 @@ def _operand_want(operation: Operation) -> Want:
 
 
 class Compiler:
-    def __init__(self, column: Callable[[Column, Want], Compiled]) -> None:
+    """Its expressions are over `frame`, which may gain columns for them."""
+
+    def __init__(
+        self, engine: Engine, frame: Frame, column: Callable[[Column, Want], Compiled]
+    ) -> None:
+        self.frame = frame
+        self.totals: dict[Total, Compiled] = {}
+        self._engine = engine
         self._column = column
 
     def term(self, expression: Expression, want: Want = "any") -> Compiled:
@@ -72,9 +88,15 @@ class Compiler:
             return self._column(expression, want)
         if isinstance(expression, Constant):
             return _constant(expression, want)
+        if isinstance(expression, Total):
+            return self.totals[expression]
         if expression.operator in _TESTS:
             return Compiled(self.test(expression).cast(nw.Int32), "flag")
-        terms = [self.term(side, _operand_want(expression)) for side in expression.operands]
+        wants = _operand_wants(expression, want)
+        terms = list(map(self.term, expression.operands, wants))
+        if wants == ["time", "number"] and terms[0].holds == "time":
+            days = _number(terms[1], expression.operands[1])
+            return self._later(terms[0].value, days if expression.operator == "+" else days * -1.0)
         if expression.operator == "-" and all(term.holds == "time" for term in terms):
             return Compiled(_days(terms[0].value) - _days(terms[1].value), "float")
         first, *rest = map(_number, terms, expression.operands)
@@ -100,6 +122,15 @@ class Compiler:
         if expression.operator == "not":
             return ~tests[0]
         return _fold(operator.or_ if expression.operator == "or" else operator.and_, tests)
+
+    def _later(self, time: nw.Expr, days: nw.Expr) -> Compiled:
+        """Narwhals can add only a constant to a time."""
+        engine, name = self._engine, f"_later{len(self.frame.columns)}"
+        shift = f"CASE WHEN abs(_days) < {_MOST_DAYS} THEN round(_days * 86400e6) END"
+        later = engine.from_micros(f"{engine.to_micros('_start')} + CAST({shift} AS BIGINT)")
+        parts = self.frame.with_columns(_start=time, _days=days)
+        self.frame = engine.select(parts, {name: later}, keep=True).drop("_start", "_days")
+        return Compiled(nw.col(name), "time")
 
     def _compare(self, comparison: Operation) -> nw.Expr:
         want = _operand_want(comparison)
@@ -141,7 +172,9 @@ def _constant(constant: Constant, want: Want) -> Compiled:
 
 def _number(term: Compiled, expression: Expression) -> nw.Expr:
     if term.holds in ("text", "time"):
-        hint = "Arithmetic takes numbers; one time minus another gives days."
+        hint = (
+            "Arithmetic takes numbers; one time minus another gives days, and a time may gain days."
+        )
         raise _wrong(expression, f"this is {_noun(term)}, not a number", hint)
     return term.value.cast(nw.Float64)  # integers could overflow
 

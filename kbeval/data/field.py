@@ -16,6 +16,7 @@ class Field:
     name: str  # in the frame; safe in any query
     label: str  # the user's column name, or the expression's text
     type: FieldType  # flags are 0/1 integers; times are in UTC
+    gap: str = ""  # why rows lack it, where that is not a missing value
 
     @property
     def is_numeric(self) -> bool:

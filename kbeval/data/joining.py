@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import narwhals as nw
 
 from kbeval.data.engines.engine import Engine, Frame
+from kbeval.data.expressions import Compiled
 from kbeval.data.field import Field
 from kbeval.data.options import Join
 from kbeval.data.schema import Schema
@@ -33,6 +34,13 @@ def plan_join(given: Join, table: Table, schema: Schema) -> Joined:
     return Joined(table, keys)
 
 
+def comparable(one: Compiled, other: Compiled) -> tuple[nw.Expr, nw.Expr]:
+    """One side may have only ids such as 7, and the other also 007 or A7."""
+    if one.holds == other.holds:
+        return one.value, other.value
+    return one.value.cast(nw.String), other.value.cast(nw.String)
+
+
 def size_of(marker: str) -> str:
     """The column that holds the number of rows in the joined table."""
     return f"{marker}_size"
@@ -55,10 +63,7 @@ def left_join(
     names = [f"{marker}_{i}" for i in range(len(keys))]
     sides: tuple[dict[str, nw.Expr], ...] = ({}, {})
     for name, pair in zip(names, keys, strict=True):
-        # One side may have only ids such as 7, and the other also 007 or A7.
-        mixed = pair[0].type != pair[1].type
-        for side, column in zip(sides, pair, strict=True):
-            side[name] = nw.col(column.name).cast(nw.String) if mixed else nw.col(column.name)
+        sides[0][name], sides[1][name] = comparable(*(Compiled(f.col, f.type) for f in pair))
     size = nw.lit(joined.table.engine.count(other))
     other = engine.adopt(other).with_columns(**sides[1], **{size_of(marker): size})
     other = engine.select(other, {marker: engine.fingerprint(names)}, keep=True)

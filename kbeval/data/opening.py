@@ -1,36 +1,75 @@
 """Files or a frame in, a Dataset out. Every command reads its data through here."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from narwhals.dependencies import is_pyspark_connect_dataframe, is_pyspark_dataframe
 
+from kbeval.data.building import Builder
 from kbeval.data.dataset import Dataset
 from kbeval.data.engines.duck import Duck, start_duck
 from kbeval.data.engines.engine import Engine
-from kbeval.data.loading import Loader
+from kbeval.data.gathering import Sources
+from kbeval.data.mentions import totals_of
+from kbeval.data.nested.nesting import Inside, Nesting
 from kbeval.data.options import ENGINES, Reading
 from kbeval.data.origins import bound_origins, with_sheets
-from kbeval.data.overlaps import Once, overlap_key
-from kbeval.data.repeats import DUPLICATE, count_copies, one_copy
 from kbeval.data.sources.file_table import FileTable
 from kbeval.data.sources.files import find_files
 from kbeval.data.sources.table import Table
-from kbeval.data.validation import FILTERED, validate
 from kbeval.model.errors import error, suggest
-from kbeval.model.intake import Intake
 from kbeval.model.roles import Input
-from kbeval.model.text import count
+
+
+class Opened:
+    """A log and the tables beside it, from which several datasets can be read."""
+
+    def __init__(self, data: Any, reading: Reading, engine: Engine, duck: Duck) -> None:
+        self._engine, self._duck, self._reading = engine, duck, reading
+        self._log = self._open(data)
+        self._joined = [self._open(joined.source) for joined in reading.joins]
+        self._further: dict[str, Table] = {}
+
+    def dataset(self, inputs: Sequence[Input], reading: Reading, of: str | None = None) -> Dataset:
+        """Of the log, or of a further table. `reading` may differ in its filter and its shaping."""
+        named = (total.table.name for total in totals_of(inputs, reading) if total.table)
+        further = {name: self._table(name) for name in named if name in reading.tables}
+        log = self._table(of)
+        log.telling = bound_origins(inputs)
+        tables = Sources(log, self._joined if reading.joins else [], further)
+        return Builder(tables, inputs, reading, self._engine, self._duck).dataset()
+
+    def inside(self, columns: Iterable[str], of: str | None = None) -> Inside:
+        nesting = Nesting(self._table(of))
+        for column in columns:
+            nesting.explore(column, whole=True)
+        return nesting.inside()
+
+    def _table(self, name: str | None) -> Table:
+        if name is not None and name not in self._further:
+            self._further[name] = self._open(self._reading.tables[name])
+        return self._log if name is None else self._further[name]
+
+    def _open(self, source: Any) -> Table:
+        try:
+            return _table(source, self._reading, self._engine, self._duck)
+        except OSError as cause:
+            raise error("unreadable-log", f"cannot read the log: {cause}") from cause
 
 
 @contextmanager
 def open_log(data: Any, inputs: Iterable[Input], reading: Reading = Reading()) -> Iterator[Dataset]:  # noqa: B008
     """`data` is a path, a pattern, a folder, several of those, or a frame."""
-    sources = [data, *(joined.source for joined in reading.joins)]
     inputs = list(dict.fromkeys(inputs))
-    reading = with_sheets(reading, bound := bound_origins(inputs))
+    with open_tables(data, with_sheets(reading, bound_origins(inputs))) as opened:
+        yield opened.dataset(inputs, reading)
+
+
+@contextmanager
+def open_tables(data: Any, reading: Reading) -> Iterator[Opened]:
+    sources = [data, *(joined.source for joined in reading.joins), *reading.tables.values()]
     with ExitStack() as stack:
         duck = stack.enter_context(start_duck(reading.memory))
         engine: Engine = duck
@@ -40,12 +79,7 @@ def open_log(data: Any, inputs: Iterable[Input], reading: Reading = Reading()) -
 
             reading.progress("Starting Spark")
             engine = stack.enter_context(start_spark(frame, reading.master, duck))
-        try:
-            tables = [_table(source, reading, engine, duck) for source in sources]
-        except OSError as cause:
-            raise error("unreadable-log", f"cannot read the log: {cause}") from cause
-        tables[0].telling = bound
-        yield _dataset(tables, inputs, reading, engine, duck)
+        yield Opened(data, reading, engine, duck)
 
 
 def _is_spark(source: Any) -> bool:
@@ -83,54 +117,3 @@ def _table(source: Any, reading: Reading, engine: Engine, duck: Duck) -> Table:
         table = FileTable(files, reading, duck)
     table.notes += notes
     return table
-
-
-def _dataset(
-    tables: list[Table], inputs: list[Input], reading: Reading, engine: Engine, duck: Duck
-) -> Dataset:
-    main = tables[0]
-    for table in tables:
-        if not table.names:
-            raise error("empty-log", f"{table.title} has no columns")
-    loaded = Loader(tables, reading).load(inputs, engine, duck)
-    reading.progress("Checking the log")
-    valid = validate(engine, loaded, reading)
-    frame, rows, filtered = valid.frame, valid.rows, valid.filtered
-    if not rows and filtered and reading.where:
-        message = f"no row of {main.title} matches the filter `{reading.where.text}`"
-        raise error("empty-log", message, reading.where.expression.span)
-    if not rows:
-        raise error("empty-log", f"{main.title} has no rows")
-    copies = count_copies(engine, main, frame, (rows, filtered)) if loaded.spans else 1
-    notes = [note for table in tables for note in table.notes]
-    repeats = 0
-    if copies > 1:
-        frame, rows = one_copy(engine, frame, copies), rows // copies
-        repeats = valid.rows - rows
-        notes.append(f"The log is {copies} copies of the same rows; one copy was used.")
-    elif key := overlap_key(engine, main, loaded, rows + filtered):
-        for table in tables[1:]:
-            table.notes.clear()  # a table takes a fault that it has noted before for a second one
-        loaded = Loader([Once(main), *tables[1:]], reading).load(inputs, engine, duck)
-        valid = validate(engine, loaded, reading)
-        repeats = rows + filtered - valid.rows - valid.filtered
-        frame, rows, filtered = valid.frame, valid.rows, valid.filtered
-        notes.append(
-            f"Left out {count(repeats, 'row')} that another row matches in every column,"
-            f" `{key}` included, as when exports overlap."
-        )
-    notes += valid.notes
-    left_out = main.left_out | {k: n for k, n in ((FILTERED, filtered), (DUPLICATE, repeats)) if n}
-    intake = Intake(
-        sources=tuple(source for table in tables for source in table.sources),
-        rows_read=rows + sum(left_out.values()),
-        rows_used=rows,
-        left_out=left_out,
-        roles={
-            wanted.role.name: tuple(field.label for field in fields)
-            for wanted, fields in valid.fields.items()
-            if fields and wanted.role.name
-        },
-        notes=tuple(notes),
-    )
-    return Dataset(frame, engine, valid.fields, valid.gaps, intake, reading.seed, main.origins)

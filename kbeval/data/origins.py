@@ -17,6 +17,7 @@ def bound_origins(inputs: Iterable[Input]) -> frozenset[str]:
 
 def with_sheets(reading: Reading, bound: frozenset[str]) -> Reading:
     """Only the first sheet is read, until a role or the filter tells sheets apart."""
-    filtered = columns_in(reading.where.expression) if reading.where else ()
+    tests = filter(None, (reading.where, reading.shaping.rows))
+    filtered = (column for test in tests for column in columns_in(test.expression))
     is_named = SOURCE_SHEET in bound.union(folded(column.name) for column in filtered)
     return replace(reading, sheet=NAMED_SHEETS) if is_named and not reading.sheet else reading

@@ -45,7 +45,7 @@ def _fill(wanted: Input, schema: Schema, problems: list[Problem]) -> Filling:
         if any(other.sources or schema.find(other.name) for other in wanted.unless):
             return {}
         times = Counter(map(folded, schema.log.names))
-        rest = (n for n in schema.own() if folded(n) not in taken and times[folded(n)] < 2)
+        rest = (n for n in schema.own(False) if folded(n) not in taken and times[folded(n)] < 2)
         return dict.fromkeys(islice(rest, _MOST_OTHERS))
     found: Filling = {}
     for source in role.sources or [Column(role.name, role.span)]:
@@ -53,7 +53,7 @@ def _fill(wanted: Input, schema: Schema, problems: list[Problem]) -> Filling:
             found[source] = source.expression.span or role.span
         elif isinstance(source, Pattern):
             glob = folded(source.glob).replace("[", "[[]")
-            matches = [name for name in schema.own() if fnmatchcase(folded(name), glob)]
+            matches = [name for name in schema.own("." in glob) if fnmatchcase(folded(name), glob)]
             free = [name for name in matches if folded(name) not in taken]
             found |= dict.fromkeys(free, source.span or role.span)
             if not matches:

@@ -53,5 +53,9 @@ class Schema:
         hint = suggest(name, self.own(), "Its columns are")
         return Problem("missing-column", f"{self.log.title} has no column `{name}`", span, hint)
 
-    def own(self) -> list[str]:
-        return [name for name, at in self.origins.items() if at.column not in at.table.incidental]
+    def own(self, nested: bool = True) -> list[str]:
+        return [
+            name
+            for name, at in self.origins.items()
+            if at.column not in at.table.incidental and (nested or at.column not in at.table.nested)
+        ]

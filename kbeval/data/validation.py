@@ -9,7 +9,7 @@ import narwhals as nw
 from kbeval.data.engines.engine import Engine, Frame, distinct
 from kbeval.data.field import Field, FieldType
 from kbeval.data.joining import size_of
-from kbeval.data.loading import KEEP, Loaded
+from kbeval.data.loading import KEEP, Loaded, unknown_in
 from kbeval.data.options import Reading
 from kbeval.data.positions import FEW_SLOTS, LAST_POSITION, UNPLACED, why_a_score
 from kbeval.data.words import check_words
@@ -44,7 +44,9 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
     odd = {f: value for f in inputs if (value := found.get(f"odd_{f.name}")) == value is not None}
 
     outcomes = [field for field, given in inputs.items() if given.kind is Kind.OUTCOME]
-    problems = [_unexplained(loaded, f, gaps[f] or 0) for f in outcomes if gaps[f] and not policy]
+    unknown = {field: found.get(unknown_in(field), 0) for field in outcomes}
+    missing = {field: n for field in outcomes if (n := (gaps[field] or 0) - unknown[field])}
+    problems = [_unexplained(loaded, field, n) for field, n in missing.items() if not policy]
     problems += [_misfit(loaded, f, inputs[f], odd[f]) for f in odd if f not in outcomes]
     huge = {f: value for f in inputs if (value := found.get(f"huge_{f.name}")) == value is not None}
     problems += [_too_large(loaded, field, value) for field, value in huge.items()]
@@ -56,7 +58,7 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
             problems.append(Problem("not-a-position", message, loaded.spans[field], _BIND_THE_SLOT))
     if problems:
         raise KbevalError(*dict.fromkeys(problems))
-    notes = check_words(engine, loaded.frame, loaded.words)
+    notes = loaded.notes + check_words(engine, loaded.frame, loaded.words)
     for marker, table in loaded.matched.items():
         if rows and found[marker] == rows:
             hint = "Check that the keys are written alike in both."
@@ -72,10 +74,12 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
     for field, n in unplaced.items():
         gaps[field] = (gaps[field] or 0) + n
         notes.append(f"`{field.label}` is {UNPLACED} in {count(n, 'row')}, taken as missing.")
-    zeroed = [field for field in outcomes if gaps[field] and policy == "zero"]
+    zeroed = list(missing) if policy == "zero" else []
     for field in zeroed:
-        rest = count(gaps[field] or 0, "row")
-        notes.append(f"`{field.label}` is missing in {rest}, taken as zero.")
+        gaps[field] = unknown[field]
+        notes.append(
+            f"`{field.label}` is missing in {count(missing[field], 'row')}, taken as zero."
+        )
 
     final = {f: replace(f, type=_type(f, given.kind, f in odd)) for f, given in inputs.items()}
     values = {f.name: _cast(f, final[f].type, fill=f in zeroed) for f in inputs}
@@ -84,7 +88,7 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
     return Valid(
         frame.select(**values) if values else frame,
         {given: tuple(final[f] for f in fields) for given, fields in loaded.fields.items()},
-        {final[f]: gaps[f] for f in inputs if gaps[f] != 0 and f not in zeroed},
+        {final[f]: gaps[f] for f in inputs if gaps[f] != 0},
         rows,
         found["all"] - rows,
         notes,
@@ -103,6 +107,8 @@ def _scan(
         kind, value = given.kind, field.name
         if kind not in (Kind.ATTRIBUTES, Kind.NUMBER):  # a log has many, and they may have gaps
             asked[f"gaps_{value}"] = rows(f"{value} IS NULL")
+        if field.gap:
+            asked[unknown_in(field)] = rows(unknown_in(field))
         odd = None
         if kind is Kind.POSITION:
             asked[f"last_{value}"] = f"max({value})"
@@ -165,5 +171,7 @@ def _type(field: Field, kind: Kind, odd: bool) -> FieldType:
 
 def _cast(field: Field, to: FieldType, fill: bool) -> nw.Expr:
     value = field.col.fill_null(0) if fill else field.col
+    if fill and field.gap:
+        value = nw.when(~nw.col(unknown_in(field))).then(value)
     types = {"flag": nw.Int32, "float": nw.Float64, "integer": nw.Int64}
     return value if to == field.type else value.cast(types[to])

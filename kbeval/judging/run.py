@@ -19,6 +19,7 @@ from kbeval.judging.verdict import Group, Judgement, Verdict
 from kbeval.logic.elimination import Reasoner
 from kbeval.model.errors import error, suggest
 from kbeval.model.rules import RuleBase
+from kbeval.model.shaping import Shaping
 
 
 def judge(
@@ -46,6 +47,7 @@ def judge(
     reading = replace(
         reading,
         where=reading.where and resolved(rules, reading.where),
+        shaping=Shaping(rules.rows and resolved(rules, rules.rows), rules.unnest, rules.roles),
         missing_outcome=str(missing.value)
         if missing and missing.value
         else reading.missing_outcome,

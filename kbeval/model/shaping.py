@@ -1,5 +1,6 @@
 """How a raw export becomes the rows that are judged."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -27,3 +28,9 @@ class Shaping:
 def index_of(name: str) -> str:
     """The column that numbers a list's elements from 1."""
     return f"index({name})"
+
+
+def indexed(name: str) -> str | None:
+    """The list whose elements this column numbers."""
+    match = re.fullmatch(r"index\((.+)\)", name)
+    return match[1] if match else None

@@ -7,7 +7,9 @@ from kbeval.data.options import Reading
 from kbeval.data.planner.accounting import account
 from kbeval.data.planner.planner import Planner
 from kbeval.model.roles import Input, Kind, Role
+from kbeval.model.shaping import Shaping
 from kbeval.rules.arguments import parse_filter, parse_sources
+from kbeval.rules.loading import parse_rules
 
 
 class Read:
@@ -49,6 +51,26 @@ def _missing_last(row):
 @pytest.fixture
 def read():
     return Read
+
+
+@pytest.fixture
+def shaped():
+    """The sorted rows that some lines of a `.kb` file make, and the intake.
+
+    Its `column` lines are read in order, each as the kind in `kinds` or else as an attribute.
+    """
+
+    def read(lines, data, kinds=(), **options):
+        rules = parse_rules("scenarios a, b\n" + lines)
+        kind = dict(zip(rules.roles, kinds, strict=False))
+        needs = [Input(role, Kind[kind.get(n, "ATTRIBUTES")]) for n, role in rules.roles.items()]
+        reading = Reading(shaping=Shaping(rules.rows, rules.unnest, rules.roles), **options)
+        with open_log(data, needs, reading) as log:
+            found = log.engine.arrow(log.frame)
+            columns = [found[f.name].to_pylist() for need in needs for f in log.fields[need]]
+            return sorted(zip(*columns, strict=True), key=_missing_last), log.intake
+
+    return read
 
 
 @pytest.fixture

@@ -36,6 +36,7 @@ class Duck(Engine):
         self._folder = folder
         self._serial = count()
         self.closing = ExitStack()  # what must happen after the last query
+        self._held: dict[str, Frame] = {}
 
     def scratch(self, suffix: str = "") -> Path:
         """A new path in the folder that is removed when the log is closed."""
@@ -66,8 +67,7 @@ class Duck(Engine):
         return self.select(frame, columns, keep=True)
 
     def numbered(self, frame: Frame, name: str) -> Frame:
-        numbered = self.select(frame, {name: "row_number() OVER ()"}, keep=True)
-        return self.store(numbered)
+        return self.select(frame, {name: "row_number() OVER ()"}, keep=True)
 
     def stored(self, frame: Frame) -> dict[str, Stored]:
         relation = frame.to_native()
@@ -98,10 +98,16 @@ class Duck(Engine):
         """Stores it in memory, as far as the limit allows."""
         table = self.scratch().name
         frame.to_native().create(table)
-        return nw.from_native(self.connection.table(table))
+        self._held[table] = nw.from_native(self.connection.table(table))
+        return self._held[table]
+
+    keep = hold
 
     def release(self, frame: Frame) -> None:
-        self.connection.execute(f'DROP TABLE IF EXISTS "{frame.to_native().alias}"')
+        table = frame.to_native().alias  # which a frame that is made from it shares
+        if self._held.get(table) is frame:
+            self.connection.execute(f'DROP TABLE "{table}"')
+            del self._held[table]
 
     def adopt(self, frame: Frame) -> Frame:
         return frame

@@ -33,7 +33,7 @@ class Engine(ABC):
 
     @abstractmethod
     def numbered(self, frame: Frame, name: str) -> Frame:
-        """A stored frame, with a number for each row that stays the same between queries."""
+        """With a number for each row, which stays the same once the frame is stored."""
 
     @abstractmethod
     def stored(self, frame: Frame) -> dict[str, Stored]: ...
@@ -48,6 +48,10 @@ class Engine(ABC):
     @abstractmethod
     def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
         """The same rows, computed once. Filters on `sorted_by` then skip the other rows."""
+
+    def keep(self, frame: Frame) -> Frame:
+        """Stores a frame that is far smaller than the log, in the quickest way."""
+        return self.store(frame)
 
     @abstractmethod
     def release(self, frame: Frame) -> None:

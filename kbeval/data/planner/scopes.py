@@ -41,7 +41,7 @@ def take_census(
     """For each group, from its rows before and after the scope. A row counts under one reason."""
     if scope == Scope():
         return [Census(size, {}) for size in sizes]
-    reasons = {f"missing {field.label}": f"{field.name} IS NULL" for field in scope.required}
+    reasons = _reasons(scope.required)
     tests = [*reasons.values(), f"{scope.keep.name} <> 1" if scope.keep else "false"]
     cases = " ".join(f"WHEN {test} THEN {index}" for index, test in enumerate(tests))
     marked = engine.select(frame, {"_why": f"CASE {cases} ELSE {len(tests)} END"}, keep=True)
@@ -65,6 +65,14 @@ def take_census(
         Census(size, {why: n for why, n in own if n}, scope.keep is not None, notes)
         for size, own in zip(rows.tolist(), named, strict=True)
     ]
+
+
+def _reasons(required: Sequence[Field]) -> dict[str, str]:
+    """The test for each reason to leave a row out."""
+    lacking: dict[str, list[str]] = {}
+    for field in required:
+        lacking.setdefault(field.gap or f"missing {field.label}", []).append(field.name)
+    return {why: " OR ".join(f"{n} IS NULL" for n in names) for why, names in lacking.items()}
 
 
 def slots_repeat(dataset: Dataset, list_: Field, position: Field) -> bool:

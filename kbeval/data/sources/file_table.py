@@ -41,6 +41,7 @@ class FileTable(Table):
             raise error("empty-log", f"{self.title} is empty")
         self._files = [one for part in self._parts for one in part.files]
         self._stacking = Stacking(self._parts, duck)
+        self._checked = False
         self.parsed = any(one.format != "parquet" for one in readable)
         self.decimal_comma_likely = any(f.layout and f.layout.delimiter == ";" for f in readable)
         marks = {one.decimal for one in readable}
@@ -87,8 +88,9 @@ class FileTable(Table):
 
     def check_scan(self) -> None:
         texts = {str(one.path.absolute()): one for one in self._files if one.layout}
-        if not texts:
+        if not texts or self._checked:
             return
+        self._checked = True
         rejected = self.engine.connection.sql(
             f"""SELECT file_path, line, min(error_type::VARCHAR), trim(min(csv_line), e'\\r\\n')
             FROM reject_errors JOIN reject_scans USING (scan_id, file_id)

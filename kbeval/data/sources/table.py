@@ -28,6 +28,7 @@ class Table(ABC):
         self.names = list(names)
         self.from_path: dict[str, list[str | None]] = {}  # columns with one value for each file
         self.origins: dict[str, list[str]] = {}  # by their column, the files and the sheets
+        self.nested: set[str] = set()  # values inside columns, which only a dotted pattern finds
         self.notes: list[str] = []
         self.left_out: dict[str, int] = {}
 

@@ -11,7 +11,7 @@ from kbeval.data.field import FieldType
 Want = Literal["number", "flag", "time", "label", "any", "stored"]
 Trait = Callable[[Engine, str], str]  # SQL for whether this text has it
 
-_NO_TEXT = ("", "NULL", "null", "\\N")  # `NA` and `None` can be a country or a plan
+NO_TEXT = ("", "NULL", "null", "\\N")  # `NA` and `None` can be a country or a plan
 NO_VALUE = (
     "", "null", "\\n", "na", "n/a", "<na>", "nan", "nat", "none", "nil", "(null)", "-", ".",
     "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
@@ -43,8 +43,8 @@ def _is_one_of(engine: Engine, text: str, words: Iterable[str]) -> str:
 def _trimmed(engine: Engine, text: str) -> str:
     """Most text is plainly unpadded, and testing that is much cheaper than trimming it."""
     tests = [f"{text} BETWEEN '!' AND '~'", *(f"{text} NOT LIKE '%{gap}'" for gap in " \u00a0")]
-    tests += [f"{text} <> {engine.text(word)}" for word in _NO_TEXT if word]
-    missing = ", ".join(map(engine.text, _NO_TEXT))
+    tests += [f"{text} <> {engine.text(word)}" for word in NO_TEXT if word]
+    missing = ", ".join(map(engine.text, NO_TEXT))
     return f"""CASE WHEN {" AND ".join(tests)} THEN {text}
         WHEN trim({text}) NOT IN ({missing}) THEN trim({text}) END"""
 
