@@ -99,7 +99,7 @@ class Builder:
                 for wanted, fields in valid.fields.items()
                 if fields and wanted.role.name
             },
-            notes=tuple(dict.fromkeys([*self._notes, *gathered.notes, *valid.notes])),
+            notes=(*self._notes, *gathered.notes, *valid.notes),
         )
 
 
