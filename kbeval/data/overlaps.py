@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import narwhals as nw
 
-from kbeval.data.engines.engine import Engine, Frame, distinct
+from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.field import Field
 from kbeval.data.loading import Loaded
 from kbeval.data.planner.slices import SLICE_ROWS, one_part
@@ -18,6 +18,7 @@ from kbeval.data.repeats import FIRST_ROWS, LEAST_DIFFERENT, own_columns, texts_
 from kbeval.data.sources.table import Table
 
 _MOST_COLUMNS = 2_000  # as many as a role takes; reading more at once runs out of memory
+_MOST_FRACTIONS = 16
 # A chance of e**-10 that none comes where this many are due.
 _DUE = 10
 # A time of day with its seconds, or seconds to nanoseconds since 1970 from 2014 to 2033.
@@ -73,15 +74,16 @@ def overlap_key(engine: Engine, table: Table, loaded: Loaded, rows: int) -> str 
 
 def _screen(engine: Engine, frame: Frame, fields: Sequence[Field], rows: int) -> set[str] | None:
     """The columns that are no row id, by the loaded fields; None if those never repeat."""
-    frame = frame.select(*(field.name for field in fields))
+    fractions = [field for field in fields if field.type == "float"]
+    # Fractions are no ids, and a few of them tell rows apart as well as hundreds do.
+    whole = [field for field in fields if field.type != "float"]
+    frame = frame.select(*(field.name for field in (*whole, *fractions[:_MOST_FRACTIONS])))
     if rows > SLICE_ROWS:
         first = engine.collect(frame.head(FIRST_ROWS))
         key = max(first, key=lambda name: len(set(map(str, first[name]))))
         # A hash of one column is cheapest, but one of few values would leave the slice empty.
         is_fine = 20 * len(set(map(str, first[key]))) > FIRST_ROWS
         frame = one_part(engine, frame, [key] if is_fine else frame.columns, rows // SLICE_ROWS)
-    # Fractions are no ids, and counting each one's values is most of the cost in a wide log.
-    whole = [field for field in fields if field.type != "float"]
     asked = {"rows": "count(*)", "kinds": f"count(DISTINCT {engine.fingerprint(frame.columns)})"}
     asked |= {field.name: f"count(DISTINCT {field.name})" for field in whole}
     found = engine.row(engine.select(frame, asked))
@@ -93,10 +95,12 @@ def _screen(engine: Engine, frame: Frame, fields: Sequence[Field], rows: int) ->
 def _candidates(table: Table, own: Sequence[str]) -> tuple[list[str], list[str]]:
     """The columns that the first rows leave possible as a row id, and as an exact time."""
     head = table.engine.select(table.read(own).head(FIRST_ROWS), texts_of(table, own))
-    columns = dict(zip(own, table.engine.collect(distinct(head)).values(), strict=True))
+    # The engine takes far longer to plan a wide table's distinct rows than this does.
+    kinds = {*zip(*(texts.tolist() for texts in table.engine.collect(head).values()), strict=True)}
+    columns = dict(zip(own, zip(*kinds, strict=True), strict=True))
     ids, times = [], []
     for name, column in sorted(columns.items()):
-        values = [value for value in column.tolist() if value]
+        values = [value for value in column if value]
         if all(map(_EXACT.fullmatch, values)) and not all(map(_ON_THE_MINUTE.fullmatch, values)):
             times.append(name)
         is_amount = name not in times and any(map(_FRACTION.fullmatch, values))

@@ -19,6 +19,7 @@ from kbeval.model.roles import Input, Kind, Pattern, Role
 from kbeval.model.vocabulary import ID_WORDS, Meaning, words_of
 from kbeval.stats.arrays import Codes, Floats
 
+_FEW_NUMBERS = 12
 EVERYTHING = Input(Role("columns", (Pattern("*"),)), Kind.ATTRIBUTES)
 
 
@@ -66,7 +67,7 @@ class Profile:
 
     @cached_property
     def is_whole(self) -> bool:
-        return self.is_numeric and not np.nansum(self.values % 1)
+        return self.is_numeric and not ((values := self.values) > np.floor(values)).any()
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
@@ -115,7 +116,11 @@ class Joint(Profile):
 def survey(log: Dataset, by: Profile | None = None) -> list[Profile]:
     """Every column, over a sample of rows or of whole lists. A small log is taken whole."""
     fields = tuple(field for found in log.fields.values() for field in found)
-    (got,) = Planner(log).whole([(Scope(), {"rows": Rows(fields, whole=by.field if by else None)})])
+    # In a wide log, hashing a few numbers to choose rows by takes a fraction of the time.
+    numbers = tuple(field for field in fields if field.type != "text")
+    ids = numbers[:_FEW_NUMBERS] if not by and len(numbers) > 4 * _FEW_NUMBERS else ()
+    rows = Rows(fields, whole=by.field if by else None, ids=ids)
+    (got,) = Planner(log).whole([(Scope(), {"rows": rows})])
     return [Profile(field, got["rows"]) for field in fields]
 
 

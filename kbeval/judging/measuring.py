@@ -89,8 +89,11 @@ class Measurer:
         if not self._can_overlap():
             found = [self._measure(whole, keys[0], None), *of_groups]
         else:
+            from threadpoolctl import threadpool_limits
+
             found = [next(of_groups)]  # which imports what both threads need
-            with ThreadPoolExecutor(1) as pool:
+            # Threads of the linear algebra would spin on the cores that these two need.
+            with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
                 beside = pool.submit(self._measure, whole, keys[0], None)
                 for own in of_groups:
                     found.append(own)

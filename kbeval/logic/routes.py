@@ -11,6 +11,7 @@ from kbeval.logic.search import Numbers, Search
 from kbeval.logic.search_problems import SearchProblem
 
 TINY = 6  # statements and rivals; up to here, trying subsets is quicker than importing NumPy
+_FEW_STATEMENTS, _FEW_RIVALS = 20, 2  # and up to here, so is branching
 MOST_CELLS = 20_000_000  # bounds the memory of the tables that the NumPy search builds
 
 
@@ -35,7 +36,8 @@ class Levelwise(Search):
 def search_for(problem: SearchProblem, weights: Sequence[int]) -> Search:
     if max(len(problem.statements), len(problem.rivals)) <= TINY:
         return Levelwise(problem, weights)
-    edges = edges_of(problem)
+    is_small = len(problem.statements) <= _FEW_STATEMENTS and len(problem.rivals) <= _FEW_RIVALS
+    edges = None if is_small else edges_of(problem)
     if edges is not None:
         graph = hypergraph(problem, edges, weights)
         if len(graph.twins) * (graph.edges + len(graph.forbidden)) <= MOST_CELLS:

@@ -44,7 +44,7 @@ def reveals_outcome(
         return False
     # Time on the page has no such value, but sorts the rows almost perfectly.
     others = rows - found
-    area = found @ (np.cumsum(others) - others / 2) / (events * others.sum())
+    area = np.sum(found * (np.cumsum(others) - others / 2)) / (events * others.sum())
     return bool(max(area, 1 - area) >= _NEARLY_ALL)
 
 

@@ -16,4 +16,4 @@ def test_light_commands_leave_the_data_stack_alone(words):
     heavy = {"duckdb", "pandas", "pyarrow", "narwhals", "scipy", "sklearn", "matplotlib", "pyspark"}
     assert not loaded & heavy
     assert "jinja2" not in loaded
-    assert "numpy" not in loaded or words.endswith(("experiment", "ranking"))  # for their search
+    assert "numpy" not in loaded

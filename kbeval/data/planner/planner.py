@@ -28,6 +28,7 @@ class Planner:
         self._slots_repeat = cache(lambda slot: slots_repeat(dataset, *slot))
         self._scoped = cache(self._apply)
         self._sliced = cache(self._slice)
+        self._one_row_each: set[tuple[Scope, object]] = set()  # ids that turned out to be so
 
     def scope(
         self,
@@ -104,10 +105,15 @@ class Planner:
 
     def _totals(self, scope: Scope, needs: list[Totals], grouped: bool) -> Iterable[Any]:
         frame, censuses = self._scoped(scope, grouped)
-        if thinned := thinning(needs[0], self.census(scope).rows):
+        rows, ids = self.census(scope).rows, (scope, tuple(filter(None, needs[0].unit)))
+        if thinned := thinning(needs[0], rows):
             frame = self._sliced(scope, grouped, *thinned)
+        if ids in self._one_row_each:  # gathering their rows is most of a query's cost
+            needs = [need._replace(unit=()) for need in needs]
         engine, gaps = self._dataset.engine, self._dataset.gaps.keys() - scope.required
         found = answer_totals(engine, frame, needs, [GROUP] * grouped, len(censuses), gaps)
+        if not grouped and found[0][0].units.sum() == rows:
+            self._one_row_each.add(ids)
         return zip(*found, strict=True)
 
     def _samples(self, scope: Scope, needs: list[Rows], grouped: bool) -> Iterable[Any]:
