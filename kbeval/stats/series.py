@@ -15,6 +15,7 @@ _MOST_COSINES = 60  # faster ones hold next to none of a walk's power
 _WALKS = np.geomspace(0.1, 1e6, 70)  # a walk's power in the first cosine, over the noise's
 _STRETCHES = 15  # lengths to try, each about a third longer than the last
 _PLAUSIBLE = 1.0  # a deviance of one standard error
+_UNLIKE = 2.5  # standard errors between two slopes, at which the later one counts half as much
 
 
 def is_flat(left: Floats, values: Floats) -> bool:
@@ -52,7 +53,11 @@ def beyond(sampling: Estimate, scatter: Estimate) -> Estimate:
 
 
 def weighted_mean(values: Floats, weight: Floats, sampling: Estimate | None = None) -> Estimate:
-    """Of a series whose noise has a variance of 1 / weight, and may carry over."""
+    """Of a series whose noise has a variance of 1 / weight, and may carry over.
+
+    It is for gaps between arms, in which the days' shared luck cancels. So unlike
+    `persistence.summed`, it allows only for the carry-over that it sees.
+    """
     root, mean = np.sqrt(weight), float(np.average(values, weights=weight))
     (found,) = _contrasts([root / weight.sum()], (values - mean) * root, 1, 0, sampling)
     return replace(found, value=mean)
@@ -61,27 +66,45 @@ def weighted_mean(values: Floats, weight: Floats, sampling: Estimate | None = No
 def step_and_trend(
     values: Floats, times: Floats, after: Mask, cycle: Floats, sampling: Estimate | None
 ) -> tuple[Estimate, Estimate, Estimate]:
-    """The step between two periods, what the earlier trend makes of it, and what is left.
+    """The step between two periods, what the earlier trend makes of it, and the step less a trend.
 
     `cycle` has the columns to hold fixed, and `sampling` the step's least error.
     """
     sides = [~after, after] if after.sum() > 2 else [~after]
     lines = [np.where(side, times - times[side].mean(), 0) for side in sides]
     design = np.column_stack([after, *lines, cycle, np.ones(len(values))])
-    step, slope = np.linalg.pinv(design)[:2]
-    drift = slope * (times[after].mean() - times[~after].mean())
-    wanted, fitted = [step, drift, step - drift], int(np.linalg.matrix_rank(design))
-    found = _contrasts(wanted, residuals(design, values), fitted, len(lines), sampling)
+    step, *slopes = np.linalg.pinv(design)[: 1 + len(lines)]
+    centred, left = values - values.mean(), residuals(design, values)
+    fitted, span = int(np.linalg.matrix_rank(design)), times[after].mean() - times[~after].mean()
+    noise = left @ left / max(len(left) - fitted, 1)
+    drift, lasting = slopes[0] * span, _lasting_slope(slopes[0], slopes[-1], centred, noise) * span
+    wanted = [step, drift, step - lasting]
+    found = _contrasts(wanted, left, fitted, len(lines), sampling)
     if sampling:
         # Units whose effects differ in size widen the step's error, but not that of the trend.
-        alone = _contrasts(wanted, residuals(design, values), fitted, len(lines), None)[1]
-        if alone.error < found[1].error:
-            found[1:] = alone, plus(found[0], alone.error**2, max(alone.freedom, NOISE))
+        alone = _contrasts([drift, lasting], left, fitted, len(lines), None)
+        if alone[0].error < found[1].error:
+            found[1:] = alone[0], plus(found[0], alone[1].error ** 2, max(alone[1].freedom, NOISE))
     first, second, third = (
-        replace(estimate, value=float(weights @ (values - values.mean())))
+        replace(estimate, value=float(weights @ centred))
         for estimate, weights in zip(found, wanted, strict=True)
     )
     return first, second, third
+
+
+def _lasting_slope(before: Floats, after: Floats, values: Floats, noise: float) -> Floats:
+    """The weights of a trend through both periods, from those of each period's own slope.
+
+    The later slope counts for half at most, so that a trend which levels off is still taken out.
+    It fades out where it plainly differs, as when the change takes hold by degrees.
+    """
+    gap = after - before
+    if not (variance := noise * (gap @ gap)):
+        return before
+    share = min(-(before @ gap) / (gap @ gap), 0.5)
+    unlike = min((gap @ values) ** 2 / variance / _UNLIKE**2, 1 / NOISE)
+    weights: Floats = before + gap * share / (1 + unlike**3)
+    return weights
 
 
 def _contrasts(

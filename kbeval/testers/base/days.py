@@ -19,8 +19,6 @@ from kbeval.stats.repeats import plus
 from kbeval.testers.base import periods
 from kbeval.testers.base.measurement import CrossCheck
 
-_WEEKDAYS_FROM = 14  # days, so that weekdays recur
-
 
 def totals(time: Field, of: Field, per: Field | None) -> Totals:
     """What `checks` takes."""
@@ -56,7 +54,7 @@ def check(daily: Estimate, found: Estimate) -> CrossCheck:
 def over_days(value: float, starts: NDArray[Any], pulls: Floats, noise: float) -> Estimate:
     """`summed`, with the weekly cycle counted only where the days are not whole weeks."""
     weekday = np.unique(starts.astype("datetime64[D]").astype(int) % 7, return_inverse=True)[1]
-    if len(pulls) < _WEEKDAYS_FROM:
+    if len(pulls) < periods.WEEKDAYS_FROM:
         return summed(value, pulls, noise)
     found = summed(value, pulls, noise, np.eye(weekday.max() + 1)[weekday, 1:])
     uneven = len(pulls) * float(np.mean(np.bincount(weekday, pulls) / np.bincount(weekday)))

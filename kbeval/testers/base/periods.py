@@ -21,6 +21,7 @@ _MOST_POINTS = 400  # a chart has no more pixels for them
 _FEWEST_PERIODS = 8  # to tell noise from a line, beyond one for each weekday but the first
 # A first or last period with under this share of the usual rows was probably cut by the export.
 WHOLE_FROM = 0.75
+WEEKDAYS_FROM = 14  # days, so that weekdays recur
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,12 +16,11 @@ from kbeval.stats.arrays import Floats, Mask, sums_by
 from kbeval.stats.estimates import Estimate
 from kbeval.stats.shares import matching_weights
 from kbeval.testers.base.measurement import Unmeasurable
-from kbeval.testers.base.periods import WHOLE_FROM, Periods
+from kbeval.testers.base.periods import WEEKDAYS_FROM, WHOLE_FROM, Periods
 from kbeval.testers.experiments.matching import codes
 from kbeval.testers.experiments.tally import Layout
 
-# The days before that a line and its error take; and the days in all that weekdays take.
-_FEWEST_BEFORE, _TWO_WEEKS = 4, 14
+_FEWEST_BEFORE = 4  # days, for a line and its error
 
 
 class Days(NamedTuple):
@@ -48,7 +47,7 @@ class Days(NamedTuple):
 class Steps(NamedTuple):
     step: Estimate  # from before to after
     drift: Estimate  # what the trend before would make of it
-    beyond: Estimate  # the step less that
+    beyond: Estimate  # the step less a trend through both periods
 
 
 def totals(layout: Layout, strata: Field | None = None) -> Totals:
@@ -133,7 +132,7 @@ def steps(days: Days, levels: Floats, sampling: Estimate | None) -> list[Steps]:
     if len(levels) == 2 and (before > 0).all():
         gaps.append(levels[1] - levels[0] * before[1] / before[0])
     weekday = days.day % 7
-    weekdays = np.unique(weekday)[1 : 7 if len(weekday) >= _TWO_WEEKS else 1]
+    weekdays = np.unique(weekday)[1 : 7 if len(weekday) >= WEEKDAYS_FROM else 1]
     cycle = np.equal.outer(weekday, weekdays)
     return [
         Steps(*series.step_and_trend(gap, days.day, days.after, cycle, sampling)) for gap in gaps

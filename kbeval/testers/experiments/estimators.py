@@ -24,7 +24,7 @@ _EITHER_WAY = (
     "in a ramp-up. Judge one stage with --where."
 )
 _DAYS_DIFFER = "Days differ more than their rows explain, which widens the interval."
-TREND = "The interval allows for a trend that the days before the change cannot exclude."
+TREND = "The interval allows for a trend that the days around the change cannot exclude."
 
 
 def between_arms(study: Study, arms: tuple[str, str], period: str = AFTER) -> Contrast:

@@ -110,7 +110,15 @@ def test_a_step_and_its_interval_agree_with_a_regression_on_weekdays_and_trends(
     fit = smf.ols("outcome ~ after + after:t + C(weekday)", log).fit()
     change = judge(case).conditions["change"]
     assert change.estimate == pytest.approx(fit.params["after[T.True]"])
-    assert change.interval[1] - change.interval[0] > 2 * np.ptp(fit.conf_int().loc["after[T.True]"])
+    low, high = smf.ols("outcome ~ after + row + C(weekday)", log).fit().conf_int().iloc[1]
+    assert change.interval[0] <= low < high <= change.interval[1] < low + 2 * (high - low)
+
+
+def test_a_change_that_takes_hold_by_degrees_is_not_taken_for_a_trend():
+    day = np.arange(56)
+    sales = np.random.default_rng(0).poisson(3_000 * (1 + 0.01 * (day - 27).clip(0)))
+    log = pd.DataFrame({"time": worlds.dates(day), "after": day >= 28, "outcome": sales})
+    assert kbeval.judge("experiment", log, given=["nothing_else_changed"]).scenario == "good"
 
 
 def test_a_plain_trend_before_the_change_refutes_the_assumption():
