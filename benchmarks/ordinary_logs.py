@@ -10,7 +10,13 @@ from concurrent.futures import ProcessPoolExecutor
 from scipy.stats import binom
 from threadpoolctl import threadpool_limits
 
-from benchmarks import ordinary_experiments, ordinary_metrics, ordinary_rankers, team_exports
+from benchmarks import (
+    ordinary_experiments,
+    ordinary_metrics,
+    ordinary_rankers,
+    team_exports,
+    warehouse_tables,
+)
 from benchmarks.cases import outcome
 from benchmarks.timing import print_table
 
@@ -19,6 +25,7 @@ FAMILIES = {
     "metrics": ordinary_metrics.WORLDS,
     "rankers": ordinary_rankers.WORLDS,
     "exports": team_exports.WORLDS,
+    "tables": warehouse_tables.WORLDS,
 }
 MOST_WRONG, LEAST_RIGHT = 0.05, 0.9
 
