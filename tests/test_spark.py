@@ -3,20 +3,27 @@
 import shutil
 import sys
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import kbeval
 from benchmarks import case_study_data, ordinary_experiments
 from kbeval.data.engines.draws import with_draw
+from kbeval.data.engines.duck import start_duck
+from kbeval.data.engines.spark import start_spark
 from kbeval.data.opening import open_log
 from kbeval.data.options import Join, Reading
 from kbeval.data.planner.groups import Grouping
 from kbeval.data.planner.planner import Planner
+from kbeval.data.types import forms, time_forms
 from kbeval.model.errors import KbevalError
 from kbeval.model.roles import Input, Kind, Role
 from kbeval.rules.arguments import parse_filter, parse_sources
+from tests import awkward
 
 pytest.importorskip("pyspark", reason="the extra `spark` is not installed")
 pytestmark = pytest.mark.xdist_group("spark")  # one cluster for the whole file
@@ -45,6 +52,21 @@ def spark(tmp_path_factory):
         session = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
         with session.getOrCreate() as running:
             yield running
+
+
+@pytest.fixture(params=["true", "false"], ids=["ansi", "lenient"])
+def any_mode(spark, request):
+    """The session as callers may have set it."""
+    mode = {
+        "spark.sql.ansi.enabled": request.param,
+        "spark.sql.timestampType": "TIMESTAMP_LTZ" if request.param == "true" else "TIMESTAMP_NTZ",
+    }
+    for key, value in mode.items():
+        spark.conf.set(key, value)
+    yield spark
+    assert {key: spark.conf.get(key) for key in mode} == mode
+    for key in mode:
+        spark.conf.unset(key)
 
 
 def need(name, kind, columns=""):
@@ -90,6 +112,72 @@ def test_untidy_parquet_reads_and_draws_alike(spark, tmp_path):
     ours = contents(folder, needs, "spark", **options)
     assert len(ours[0]) == 3
     assert ours == contents(folder, needs, "duckdb", **options)
+
+
+def differences(texts, readers):
+    """The texts that the engines read differently, by one query on each."""
+    table, found = pa.table({"t": sorted(set(texts))}), []
+    with start_duck(None) as duck, start_spark(None, None, duck) as cluster:
+        for engine in (duck, cluster):
+            frame = engine.adopt(nw.from_native(duck.connection.from_arrow(table)))
+            columns = {f"v{n}": read(engine, "t") for n, read in enumerate(readers)}
+            found.append(engine.arrow(engine.select(frame, columns, keep=True)).sort_by("t"))
+    assert all(column.null_count < len(table) for column in found[0].columns)
+    ours, theirs = ([each.cast(pa.string()).to_pylist() for each in f.columns] for f in found)
+    return [
+        (text, place, one, other)
+        for place, both in enumerate(zip(ours, theirs, strict=True))
+        for text, one, other in zip(ours[0], *both, strict=True)
+        if one != other
+    ]
+
+
+def test_awkward_numbers_and_ids_are_read_alike(any_mode):
+    written = [forms.TEXT, forms.FLAG, *forms.INTEGERS, *forms.number_forms(None, False)]
+    readers = [form.read for form in (*written, time_forms.COUNTED[0])]
+    readers += [forms.is_id, forms.is_rounded_id, forms.may_be_number]
+    readers += [lambda engine, text: forms.is_present(engine, text, "any")]
+    assert differences(["30d", "0x1p3", *awkward.numbers(10_000)], readers) == []
+
+
+def test_awkward_times_are_read_alike(any_mode):
+    chosen = ["%y%m%d", "%d%m%Y", "%d%b%Y", "%Y-%m-%dT%H:%M:%S.%f%z", "%d/%m/%y %H:%M %z 'at'"]
+    written = [*time_forms.WRITTEN, time_forms.COUNTED[-1], *map(time_forms.chosen_form, chosen)]
+    texts = ["31/12/68 23:00 -0700 'at'", "2024-02-28T24:00Z", *awkward.times(3_000)]
+    assert differences(texts, [form.read for form in written]) == []
+
+
+def test_every_stored_type_is_read_alike(any_mode, tmp_path):
+    table = awkward.stored(300)
+    parquet.write_table(table, tmp_path / "log.parquet")
+    labels = [name for name in table.column_names if name not in ("nanos", "zoned")]
+    needs = [
+        need("segment", Kind.LABEL, "(single * 0 + 0.0001)"),
+        *(need(f"{name}_time", Kind.TIME, name) for name in ("nanos", "zoned", "day", "epoch")),
+        *(need(name, Kind.LABEL) for name in labels),
+        need("rest", Kind.ATTRIBUTES, "float, single, exact, flag, (float / single)"),
+    ]
+    found = []
+    for engine in ("spark", "duckdb"):
+        reading = Reading(engine=engine, where=parse_filter("not epoch > 1900000000"))
+        with open_log(tmp_path / "log.parquet", needs, reading) as log:
+            fields = [field for each in needs for field in log.fields[each]]
+            rows = log.engine.arrow(log.frame.select(field.name for field in fields)).to_pylist()
+            groups = Planner(log, Grouping(fields[0])).groups
+            found.append((sorted(rows, key=repr), fields, groups, log.intake))
+    assert found[0] == found[1]
+    assert found[0][2][0].segment == "0.0001"
+
+
+def test_files_that_disagree_on_a_type_are_read_by_the_driver(spark, tmp_path):
+    ids = [2**60 + n for n in range(40)]
+    parquet.write_table(pa.table({"id": ids}), tmp_path / "a.parquet")
+    parquet.write_table(pa.table({"id": [7.0, None]}), tmp_path / "b.parquet")
+    with open_log(tmp_path, [need("id", Kind.LABEL)], Reading(engine="spark")) as log:
+        assert sorted(map(int, log.engine.collect(log.frame.select("f0").drop_nulls())["f0"])) == [
+            7,
+            *ids,
+        ]
 
 
 @pytest.mark.parametrize("without", ["ref", "at"])

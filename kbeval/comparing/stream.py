@@ -77,7 +77,8 @@ def read_stream(
     past = _past_cap(session, item[kept])
     capped = len(np.unique(session[past])), len(past)
     if len(past):
-        kept, is_step, session = (np.delete(rows, past) for rows in (kept, is_step, session))
+        rest = np.delete(np.arange(len(kept)), past)
+        kept, is_step, session = kept[rest], is_step[rest], session[rest]
 
     origin, category, categories, recategorised = None, None, None, 0
     if sources and "source" in table:

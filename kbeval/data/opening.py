@@ -110,9 +110,11 @@ def _table(source: Any, reading: Reading, engine: Engine, duck: Duck) -> Table:
         return FrameTable(source, duck)
     files, notes = find_files(paths, reading.log_format, duck)
     if engine is not duck and all(file.format == "parquet" for file in files):
+        from kbeval.data.sources.footers import read_footers
         from kbeval.data.sources.spark_table import ParquetTable
 
-        table: Table = ParquetTable(files, engine)
+        footers = read_footers(files)
+        table = ParquetTable(files, footers, engine) if footers else FileTable(files, reading, duck)
     else:
         table = FileTable(files, reading, duck)
     table.notes += notes

@@ -121,6 +121,16 @@ class Duck(Engine):
     def remove(self, text: str, pattern: str) -> str:
         return f"regexp_replace({text}, {self.text(pattern)}, '', 'g')"
 
+    def trim(self, text: str) -> str:
+        return f"trim({text})"
+
+    def parse_number(self, text: str) -> str:
+        plain = f"NOT contains({text}, '_') AND NOT contains({text}, '+-')"  # 1_2 would be 12
+        return f"CASE WHEN {plain} THEN TRY_CAST({text} AS DOUBLE) END"
+
+    def print_number(self, number: str) -> str:
+        return f"CAST({number} AS STRING)"
+
     def split(self, text: str, separator: str) -> str:
         return f"string_split({text}, {self.text(separator)})"
 

@@ -3,6 +3,7 @@
 The SQL that passes through here is kbeval's own, over column names that kbeval chose.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -73,6 +74,18 @@ class Engine(ABC):
     def remove(self, text: str, pattern: str) -> str: ...
 
     @abstractmethod
+    def trim(self, text: str) -> str:
+        """Without spaces of any width at its ends. Tabs and line breaks stay."""
+
+    @abstractmethod
+    def parse_number(self, text: str) -> str:
+        """A float as C's `strtod` reads decimals, else null."""
+
+    @abstractmethod
+    def print_number(self, number: str) -> str:
+        """A float as Python prints it."""
+
+    @abstractmethod
     def split(self, text: str, separator: str) -> str: ...
 
     @abstractmethod
@@ -89,7 +102,7 @@ class Engine(ABC):
 
     @abstractmethod
     def parse_time(self, text: str, formats: Sequence[str]) -> str:
-        """By the first strptime format that fits, else null."""
+        """By the first strptime format that fits, else null. None has a zone."""
 
     @abstractmethod
     def parse_zoned(self, text: str) -> str:
@@ -127,3 +140,9 @@ class Engine(ABC):
 def distinct(frame: Frame) -> Frame:
     """Narwhals' `unique` is a window query on DuckDB, which costs several times as much."""
     return frame.group_by(frame.columns).agg(_rows=nw.len()).drop("_rows")
+
+
+def is_packed(part: re.Match[str]) -> bool:
+    """Whether this directive of a time format touches another number, as those of %d%m%y do."""
+    beside = part.string[: part.start()][-2:], part.string[part.end() :][:2]
+    return any(re.fullmatch("%[YymdHIMSf]", other) for other in beside)

@@ -10,7 +10,7 @@ from typing import Any
 import narwhals as nw
 
 from kbeval.data.engines.duck import Duck
-from kbeval.data.engines.engine import Arrays, Engine, Frame, Stored
+from kbeval.data.engines.engine import Arrays, Engine, Frame, Stored, is_packed
 from kbeval.data.engines.memory import engine_budget
 from kbeval.model.errors import error
 
@@ -22,6 +22,9 @@ _STORED: dict[str, Stored] = {
     "date": "time",
 }
 _WHILE_OPEN = {
+    "spark.sql.ansi.enabled": "true",  # as in DuckDB, an overflow is an error and no wrong number
+    "spark.sql.ansi.enforceReservedKeywords": "false",
+    "spark.sql.timestampType": "TIMESTAMP_LTZ",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.legacy.timeParserPolicy": "CORRECTED",
     "spark.sql.legacy.parquet.nanosAsLong": "true",
@@ -29,8 +32,10 @@ _WHILE_OPEN = {
 }
 _JAVA_TIME = {
     "%Y": "yyyy", "%y": "yy", "%m": "M", "%d": "d", "%b": "MMM", "%B": "MMMM", "%H": "H",
-    "%I": "h", "%M": "mm", "%S": "ss", "%f": "SSSSSS", "%p": "a", "%z": "XXX",
+    "%I": "h", "%M": "m", "%S": "s", "%f": "SSSSSS", "%p": "a",
 }  # fmt: skip
+_SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_BLANK = r"[\s\x0b]"  # to DuckDB's parsers
 
 
 class Spark(Engine):
@@ -97,10 +102,35 @@ class Spark(Engine):
         return "'" + re.sub(r"[\\'$]", lambda match: f"\\u{ord(match[0]):04x}", value) + "'"
 
     def matches(self, text: str, pattern: str) -> str:
-        return f"({text} RLIKE {self.text(f'^(?:{pattern})$')})"
+        whole = _java_regex(rf"^(?:{pattern})\z")  # `$` would pass a last line break
+        return f"({text} RLIKE {self.text(whole)})"
 
     def remove(self, text: str, pattern: str) -> str:
-        return f"regexp_replace({text}, {self.text(pattern)}, '')"
+        return f"regexp_replace({text}, {self.text(_java_regex(pattern))}, '')"
+
+    def trim(self, text: str) -> str:
+        return f"btrim({text}, '{_SPACES}')"
+
+    def parse_number(self, text: str) -> str:
+        # Java alone would also take 30d and 0x1p3.
+        digits, nan = (
+            self.matches(text, f"(?i){_BLANK}*[-+]?({form}){_BLANK}*")
+            for form in (r"[-+.\de]+|inf|infinity", r"nan(\(\w*\))?")
+        )
+        return (
+            f"CASE WHEN {digits} THEN TRY_CAST({text} AS DOUBLE) WHEN {nan} THEN double('NaN') END"
+        )
+
+    def print_number(self, number: str) -> str:
+        # Java writes 1.0E-4 and 1.5E7. Its digits are kept, and laid out anew.
+        java, size = f"CAST({number} AS STRING)", f"abs(double(CAST({number} AS STRING)))"
+        fixed = self.remove(f"CAST(CAST({java} AS DECIMAL(38, 21)) AS STRING)", r"(?<!\.)0+$")
+        power = f"lower(replace({java}, 'Infinity', 'inf'))"
+        for found, put in ((r"\.0e", "e"), (r"e(\d)", "e+$1"), (r"e-(\d)$", "e-0$1")):
+            power = f"regexp_replace({power}, {self.text(found)}, {self.text(put)})"
+        return f"""CASE WHEN {size} = 0 THEN {java}
+            WHEN {size} >= 1e-4 AND {size} < 1e16 THEN {fixed}
+            ELSE {power} END"""
 
     def split(self, text: str, separator: str) -> str:
         return f"split({text}, {self.text(re.escape(separator))})"
@@ -115,14 +145,24 @@ class Spark(Engine):
         return f"from_json({text}, {self.text(_declared(shape))}, map('mode', 'FAILFAST'))"
 
     def parse_time(self, text: str, formats: Sequence[str]) -> str:
+        text = f"trim(regexp_replace({text}, {self.text(_BLANK + '+')}, ' '))"
         tries = (f"try_to_timestamp({text}, {self.text(_java_time(f))})" for f in formats)
-        return f"CAST(coalesce({', '.join(tries)}) AS {self.TIMESTAMP})"
+        time = f"CAST(coalesce({', '.join(tries)}) AS {self.TIMESTAMP})"
+        if "%y" not in formats[0]:
+            return time
+        # Spark's two-digit years run from 2000, and strptime's from 1969. A lambda parses once.
+        earlier = "CASE WHEN year(t) < 2069 THEN t ELSE t - INTERVAL 100 YEARS END"
+        return f"transform(array({time}), t -> {earlier})[0]"
 
     def parse_zoned(self, text: str) -> str:
         # Spark takes a zone only after seconds.
         minutes = self.text(r"([T ]\d+:\d\d)([-+Z ])")
         text = f"regexp_replace({text}, {minutes}, '$1:00$2')"
-        return f"CAST(TRY_CAST({text} AS TIMESTAMP_LTZ) AS {self.TIMESTAMP})"
+        # Nor does it take 24:00 for the end of a day.
+        last_hour = f"regexp_replace({text}, '(?<=[T ])24(?=:00(:00([.]0+)?)?([^:.0-9]|$))', '23')"
+        time = f"""coalesce(TRY_CAST({text} AS TIMESTAMP_LTZ),
+            TRY_CAST({last_hour} AS TIMESTAMP_LTZ) + INTERVAL 1 HOUR)"""
+        return f"CAST({time} AS {self.TIMESTAMP})"
 
     def from_micros(self, micros: str) -> str:
         return f"CAST(timestamp_micros({micros}) AS {self.TIMESTAMP})"
@@ -157,15 +197,21 @@ def _declared(shape: Any) -> str:
     return f"ARRAY<{_declared(shape[0])}>" if isinstance(shape, list) else "STRING"
 
 
+def _java_regex(pattern: str) -> str:
+    """With the meaning that DuckDB gives to a dot, to case and to white space."""
+    return "(?du)" + re.sub(r"\\.", lambda m: r"[ \t\n\f\r]" if m[0] == r"\s" else m[0], pattern)
+
+
 def _java_time(pattern: str) -> str:
     def translate(match: re.Match[str]) -> str:
-        if match[0].startswith("%") and match[0] not in _JAVA_TIME:
+        if not match[0].startswith("%"):
+            return "'" + match[0].replace("'", "''") + "'"
+        if match[0] not in _JAVA_TIME:
             raise error("bad-time-format", f"Spark cannot read `{match[0]}` in a time format")
-        return _JAVA_TIME.get(match[0], f"'{match[0]}'")
+        letters = _JAVA_TIME[match[0]]
+        return letters.ljust(2, letters[0]) if is_packed(match) else letters
 
-    java = re.sub(r"%.|[A-Za-z]+", translate, pattern)
-    # With no mark between them, the day and month have two digits each.
-    return re.sub(r"yMd(H?)", lambda match: "yMMdd" + match[1] * 2, java)
+    return re.sub(r"%.|[^%]+", translate, " ".join(pattern.split()))
 
 
 @contextmanager
@@ -197,6 +243,8 @@ def start_spark(frame: Any, master: str | None, duck: Duck) -> Iterator[Spark]:
 def _configure(settings: Any, cleanup: ExitStack) -> None:
     before = dict(settings.getAll)
     for key, value in _WHILE_OPEN.items():
+        if settings.get(key) == value:
+            continue
         if key in before:
             cleanup.callback(settings.set, key, before[key])
         else:

@@ -31,8 +31,10 @@ def find_groups(dataset: Dataset, grouping: Grouping) -> tuple[list[GroupKey], F
     engine, frame, (by, time, every) = dataset.engine, dataset.frame, grouping
     keys, order = {}, []
     if by:
-        text = f"coalesce(CAST({by.name} AS STRING), '{MISSING_SEGMENT}')"
-        keys["_segment"] = text if by in dataset.gaps else by.name  # a missing key joins nothing
+        is_float = by.type == "float"
+        text = engine.print_number(by.name) if is_float else f"CAST({by.name} AS STRING)"
+        text = f"coalesce({text}, '{MISSING_SEGMENT}')"  # a missing key joins nothing
+        keys["_segment"] = text if is_float or by in dataset.gaps else by.name
         order.append(f"{by.name} NULLS LAST")
     if time:
         frame = frame.drop_nulls(time.name)

@@ -32,7 +32,9 @@ class Stacking:
         if (place := part.place(name)) is None:
             return None
         sql = part.columns[place][1]
-        return as_text(sql, self._typed(number)[place][0]) if self.by_text(name) else sql
+        return (
+            as_text(self._duck, sql, self._typed(number)[place][0]) if self.by_text(name) else sql
+        )
 
     def _clash(self, name: str) -> bool:
         places = {

@@ -92,7 +92,7 @@ class _Queries:
         self.raw = table.read(list(dict.fromkeys(use.column for use in names)))
         stored = self.engine.stored(self.raw)
         self.stored = {use: stored[table.alias(use.column)] for use in names}
-        self.text = {use: as_text(table.alias(use.column), self.stored[use]) for use in names}
+        self.text = {u: as_text(self.engine, table.alias(u.column), self.stored[u]) for u in names}
         self.candidates = {
             use: inference.candidates(use.want, reading, table.decimal_comma_likely)
             for use, kind in self.stored.items()
@@ -123,8 +123,8 @@ class _Queries:
         for use, name in self.names.items():
             value, text, held = self.table.alias(use.column), self.text[use], self.holds(use, forms)
             if form := forms.get(use):
-                as_stored = form.numeric and self.stored[use] in ("integer", "float", "exact")
-                value = form.read(engine, value if as_stored else text)
+                numeric = self.stored[use] in ("integer", "float", "exact") and form.numeric
+                value = numeric(engine, value) if numeric else form.read(engine, text)
                 if marking:
                     value = _mark(engine, value, text, form, use.want, marking[use])
             elif self.stored[use] == "text":

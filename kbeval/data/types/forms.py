@@ -29,7 +29,7 @@ class Form:
     holds: FieldType
     read: Callable[[Engine, str], str]  # SQL for the value of this text; null if it does not fit
     family: str = ""  # forms of one family can read the same text differently
-    numeric: bool = False  # `read` takes a stored number as well as text
+    numeric: Callable[[Engine, str], str] | None = None  # as `read`, for a stored number
 
     def rivals(self, other: "Form") -> bool:
         return self.family == other.family != "" and self.name != other.name
@@ -44,9 +44,9 @@ def _trimmed(engine: Engine, text: str) -> str:
     """Most text is plainly unpadded, and testing that is much cheaper than trimming it."""
     tests = [f"{text} BETWEEN '!' AND '~'", *(f"{text} NOT LIKE '%{gap}'" for gap in " \u00a0")]
     tests += [f"{text} <> {engine.text(word)}" for word in NO_TEXT if word]
-    missing = ", ".join(map(engine.text, NO_TEXT))
+    missing, trimmed = ", ".join(map(engine.text, NO_TEXT)), engine.trim(text)
     return f"""CASE WHEN {" AND ".join(tests)} THEN {text}
-        WHEN trim({text}) NOT IN ({missing}) THEN trim({text}) END"""
+        WHEN {trimmed} NOT IN ({missing}) THEN {trimmed} END"""
 
 
 def _integer(engine: Engine, text: str) -> str:
@@ -61,8 +61,7 @@ def _padded_integer(engine: Engine, text: str) -> str:
 
 
 def _float(engine: Engine, text: str) -> str:
-    # DuckDB would take 1_2 for 12.
-    return f"CASE WHEN NOT contains({text}, '_') THEN TRY_CAST({text} AS DOUBLE) END"
+    return engine.parse_number(text)
 
 
 def _flag(engine: Engine, text: str) -> str:

@@ -1,11 +1,12 @@
 """The ways that times are written. A time that names no zone is taken as UTC."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from itertools import product
 
-from kbeval.data.engines.engine import Engine
+from kbeval.data.engines.engine import Engine, is_packed
 from kbeval.data.types.forms import Form
 from kbeval.model.errors import error
 
@@ -23,30 +24,52 @@ _LIKELY = (1e14, 5e15)  # 1973 to 2128; at most one unit puts a number in this r
 _POSSIBLE = (-6e16, 2.5e17)  # the years that have four digits
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%z")
 _ISO_DAY = r"\d{4}-\d\d?-\d\d?"
-_ISO_CLOCK = r"[T ]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_ISO_MINUTES = r":\d\d(:\d\d(\.\d+)?)?"
+_OFFSET = r"[-+](0\d|1[0-7])(:?[0-5]\d)?"
 
 
 def _iso(engine: Engine, text: str) -> str:
-    fits = engine.matches(text, f"{_ISO_DAY}({_ISO_CLOCK})?")
+    fits = engine.matches(text, f"{_ISO_DAY}([T ]([01]?[0-9]|2[0-3]){_ISO_MINUTES})?")
     return f"CASE WHEN {fits} THEN TRY_CAST({text} AS {engine.TIMESTAMP}) END"
 
 
 def _iso_zoned(engine: Engine, text: str) -> str:
-    zone = r"Z| UTC| GMT| ?[-+]\d\d(:?\d\d)?"
-    fits = engine.matches(text, rf"\s*{_ISO_DAY}({_ISO_CLOCK}({zone})?)?\s*")
+    zone = f"Z| UTC| GMT| ?{_OFFSET}"
+    fits = engine.matches(text, rf"\s*{_ISO_DAY}([T ]\d\d?{_ISO_MINUTES}(({zone})\s*)?)? *")
     tight = f"replace(replace(trim({text}), ' +', '+'), ' -', '-')"
     return f"CASE WHEN {fits} THEN {engine.parse_zoned(tight)} END"
+
+
+def _parsed(engine: Engine, text: str, formats: Sequence[str]) -> str:
+    plain, zoned = ([f for f in formats if ("%z" in f) == has] for has in (False, True))
+    times = [engine.parse_time(text, plain)] if plain else []
+    times += [_with_offset(engine, text, zoned)] if zoned else []
+    return f"coalesce({', '.join(times)})"
+
+
+def _with_offset(engine: Engine, text: str, formats: Sequence[str]) -> str:
+    """Given %z, DuckDB would read 31 February, and apply one row's offset to rows with none."""
+    after = formats[0].partition("%z")[2]
+    ending = rf"(Z|{_OFFSET})({_shape(after)})[ \t\r\n]*\z"
+    zone, tail = (f"regexp_extract({text}, {engine.text(ending)}, {group})" for group in (1, 4))
+    local = engine.remove(text, ending) + (f" || {tail}" if after else "")
+    time = engine.parse_time(local, [each.replace("%z", "") for each in formats])
+    zero = engine.parse_zoned(f"'1970-01-01 00:00:00' || nullif({zone}, '')")
+    return engine.from_micros(f"{engine.to_micros(time)} + {engine.to_micros(zero)}")
 
 
 def _counted(unit: str, bounds: tuple[float, float]) -> Form:
     size, zero = UNITS[unit]
 
     def read(engine: Engine, text: str) -> str:
-        micros = f"(TRY_CAST({text} AS DOUBLE) * {size:e} + {zero})"
+        return read_number(engine, engine.parse_number(text))
+
+    def read_number(engine: Engine, number: str) -> str:
+        micros = f"(CAST({number} AS DOUBLE) * {size:e} + {zero})"
         time = engine.from_micros(f"CAST(round({micros}) AS BIGINT)")
         return f"CASE WHEN {micros} BETWEEN {bounds[0]:e} AND {bounds[1]:e} THEN {time} END"
 
-    return Form(unit, "time", read, numeric=True)
+    return Form(unit, "time", read, numeric=read_number)
 
 
 def _dated(shape: str, *days: str, family: str = "") -> Form:
@@ -55,8 +78,8 @@ def _dated(shape: str, *days: str, family: str = "") -> Form:
     def read(engine: Engine, text: str) -> str:
         formats = [day + clock for day, clock in product(days, _CLOCKS)]
         fits = engine.matches(text, rf"\s*{shape}(,?\s.*)?")
-        tidy = f"replace(replace(trim({text}), ',', ''), '\u202f', ' ')"
-        return f"CASE WHEN {fits} THEN {engine.parse_time(tidy, formats)} END"
+        tidy = f"replace(replace({engine.trim(text)}, ',', ''), '\u202f', ' ')"
+        return f"CASE WHEN {fits} THEN {_parsed(engine, tidy, formats)} END"
 
     return Form(f"--time-format {days[0]}", "time", read, family)
 
@@ -72,7 +95,8 @@ WRITTEN = (
     Form("ISO", "time", _iso_zoned),
     _ordered(r"\d{4}/\d\d?/\d\d?", "Ymd"),
     *(_ordered(_LONG, order, "date") for order in ("dmY", "mdY")),
-    *(_ordered(_SHORT, order, "date") for order in ("dmy", "mdy", "ymd")),
+    *(_ordered(_SHORT, order, "date") for order in ("dmy", "mdy")),
+    _ordered(r"\d\d/\d\d?/\d\d", "ymd", "date"),
     _dated(r"\d\d?[- ][A-Za-z]+[- ]\d{4}", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"),
     _dated(r"\d\d?[- ][A-Za-z]+[- ]\d\d", "%d-%b-%y", "%d %b %y"),
     _dated(r"[A-Za-z]+ \d\d?,? \d{4}", "%b %d %Y", "%B %d %Y"),
@@ -100,7 +124,21 @@ def chosen_form(time_format: str) -> Form:
     formats = [time_format + clock for clock in clocks]
 
     def read(engine: Engine, text: str) -> str:
-        time = engine.parse_time(f"trim({text})", formats)
-        return f"CASE WHEN year({time}) >= 1000 THEN {time} END"  # %Y would take 24 for a year
+        text = engine.trim(text)
+        fits = engine.matches(text, rf"\s*{_shape(time_format)}(\s.*)?\s*")
+        return f"CASE WHEN {fits} THEN {_parsed(engine, text, formats)} END"
 
     return Form(time_format, "time", read)
+
+
+def _shape(time_format: str) -> str:
+    """What text must match. DuckDB alone would take 24 for %Y, and 10124 for %d%m%y."""
+    return re.sub("%-?.|.", _shape_of_part, time_format)
+
+
+def _shape_of_part(part: re.Match[str]) -> str:
+    if not part[0].startswith("%"):
+        return r"\s+" if part[0].isspace() else re.escape(part[0])
+    if (letter := part[0][-1]) in "mdHIMS":
+        return r"\d\d" if is_packed(part) else r"\d\d?"
+    return {"Y": r"[1-9]\d{3}", "y": r"\d\d", "Z": r"\S+"}.get(letter, ".+")
