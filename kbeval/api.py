@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kbeval.model.errors import Problem, error, suggest
+from kbeval.model.parameters import PARAMETERS
 from kbeval.model.rules import RuleBase
+from kbeval.model.signatures import TEXT, checked
 from kbeval.rules.arguments import parse_filter, parse_sources, split_pairs
 from kbeval.rules.loading import Overrides, load_rules, override
 from kbeval.testers.base.catalogue import Catalogue
@@ -31,6 +33,7 @@ Joins = Mapping[Any, Any] | Sequence[tuple[str | Sequence[str], Any]]
 RoleColumns = Mapping[str, str | Sequence[str]]  # role -> the columns or expression that fill it
 
 
+@checked(PARAMETERS)
 def load(
     source: Rules,
     *,
@@ -54,6 +57,7 @@ def load(
     return override(source, overrides) if columns or settings or given else source
 
 
+@checked(PARAMETERS)
 def solve(
     rules: Rules,
     *,
@@ -78,6 +82,7 @@ def solve(
     )
 
 
+@checked(PARAMETERS | {"scenario": TEXT})
 def iter_sets(
     rules: Rules, scenario: str, *, max_size: int | None = None
 ) -> Iterator[dict[str, Value]]:
@@ -97,6 +102,7 @@ def check(rules: Rules) -> Checkup:
     return checking.check(load_rules(rules, Catalogue(()), faults=bad_arguments), bad_arguments)
 
 
+@checked(PARAMETERS)
 def judge(
     rules: Rules,
     data: Any,
@@ -126,6 +132,7 @@ def judge(
     return run.judge(loaded, data, how, by=by, every=every, alpha=alpha, sequential=sequential)
 
 
+@checked(PARAMETERS)
 def draft(data: Any, *, where: str | None = None, join: Joins = (), **reading: Any) -> Draft:
     """What `kbeval init` prints: a commented `.kb` for this log. Nothing is written."""
     from kbeval.drafting import drafts
@@ -133,6 +140,7 @@ def draft(data: Any, *, where: str | None = None, join: Joins = (), **reading: A
     return drafts.draft(data, _reading(where, join, reading))
 
 
+@checked(PARAMETERS)
 def compare(
     clicks: Any,
     columns: RoleColumns | None = None,
@@ -188,14 +196,8 @@ def _reading(where: str | None, join: Joins, options: dict[str, Any]) -> Reading
     if unknown := sorted(options.keys() - known):
         hint = suggest(unknown[0], known, "The options for reading are")
         raise error("bad-option", f"there is no option `{unknown[0]}`", hint=hint)
-    if not isinstance(where, str | None):
-        raise error("bad-option", "`where` is text", hint='Write it like where="price > 100".')
     joins = []
-    for pair in join.items() if isinstance(join, Mapping) else join:
-        if isinstance(pair, str):
-            hint = 'Write it like join={"item_id": "items.csv"}.'
-            raise error("bad-option", "`join` maps keys to tables", hint=hint)
-        keys, table = pair
+    for keys, table in join.items() if isinstance(join, Mapping) else join:
         listed = keys.split(",") if isinstance(keys, str) else keys
         joins.append(Join(table, tuple(map(str.strip, listed))))
     return Reading(parse_filter(where, "where") if where else None, tuple(joins), **options)

@@ -100,7 +100,7 @@ def _labels(given: Sequence[str]) -> Sequence[str]:
 
 
 def _check_numbers(top: int, test_share: float, alpha: float) -> None:
-    if not isinstance(top, int) or not 1 <= top <= MOST_SLOTS:
+    if not 1 <= top <= MOST_SLOTS:
         raise error("bad-option", f"--top must be a whole number from 1 to {MOST_SLOTS}")
     for option, share in (("--test-share", test_share), ("--alpha", alpha)):
         if not 1e-12 < share < 1:  # a far smaller alpha has no finite quantile

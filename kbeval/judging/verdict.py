@@ -10,6 +10,7 @@ from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Statement, Value
 from kbeval.model.intake import Intake
 from kbeval.model.rules import Clash, Given, RuleBase
+from kbeval.model.signatures import NONE, TEXT, TEXTS, checked
 from kbeval.model.text import printable
 from kbeval.report.plain import plain
 from kbeval.report.results import HtmlView, Result
@@ -172,9 +173,10 @@ class Verdict(Result, Judgement):
         )
         return keys
 
+    @checked({"expect": TEXT | NONE, "fail_on": TEXTS})
     def failures(self, expect: str | None = None, fail_on: Collection[str] = ()) -> list[str]:
         """Why a pipeline should stop: a contradiction or a failed gate, in any group."""
-        found = []
+        found, fail_on = [], [fail_on] if isinstance(fail_on, str) else fail_on
         for key, part in self._parts():
             place = "the log" if key is None else f"`{printable(key)}`"
             if part.status == "contradicted":

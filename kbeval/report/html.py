@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from kbeval.model.errors import error
+from kbeval.model.signatures import PATH, checked, instance
 from kbeval.report.page import render
 from kbeval.report.results import Result
 from kbeval.report.saving import replacing, scratch_folder, writing
@@ -32,6 +33,9 @@ def check_report_path(path: str | Path) -> None:
         scratch_folder(folder).cleanup()
 
 
+@checked(
+    {"result": instance("what `judge`, `compare` or another call returned", Result), "path": PATH}
+)
 def write_report(result: Result, path: str | Path) -> None:
     """Write one offline page. It appears whole or not at all, and replaces only an earlier one."""
     page = _OPENING + render(result, whole=True).encode()

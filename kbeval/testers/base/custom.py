@@ -12,6 +12,7 @@ from kbeval.data.needs import Need, Rows, View
 from kbeval.data.terms import number
 from kbeval.model.formulas import DIRECTION, Value
 from kbeval.model.roles import Kind
+from kbeval.model.signatures import FLAG, NONE, TEXT, Takes, checked, instance, several
 from kbeval.model.specs import Parameter, TesterSpec, keyword_for
 from kbeval.testers.base import metrics
 from kbeval.testers.base.tester import LIST, USER, Tester
@@ -27,8 +28,18 @@ if TYPE_CHECKING:
 
 # A row that lacks the id for an argument of one of these names belongs nowhere.
 _PLACING = ("list", "unit", "arm", "session")
+_VALUES = several("a tuple of the condition's values", TEXT | FLAG)
+_KIND = instance("a `kbeval.Kind` or `kbeval.Parameter`", Kind, Parameter)
+# Known by what they offer, since their classes would import the data libraries.
+_LOG = Takes("the `log` that a tester is given", lambda log: hasattr(type(log), "totals"))
+_EXPRESSION = Takes(
+    "a Narwhals expression", lambda value: type(value).__module__.startswith("narwhals")
+)
+_FIELD = instance("a field that the tester is given", Field)
+_ID = _FIELD | NONE
 
 
+@checked({"values": _VALUES, "parameters": _KIND})
 def tester(
     *, values: tuple[Value, ...] = DIRECTION, **parameters: Kind | Parameter
 ) -> Callable[[Callable[..., Any]], TesterSpec]:
@@ -51,9 +62,17 @@ def tester(
     return declare
 
 
-tester.__test__ = False  # type: ignore[attr-defined]  # its name would make pytest collect it
+tester.__test__ = False  # its name would make pytest collect it
 
 
+@checked(
+    {
+        "log": _LOG,
+        "of": _FIELD | _EXPRESSION,
+        "per": _ID | _EXPRESSION,
+        "by": _ID | several("a list of fields", _ID),
+    }
+)
 def mean(
     log: Log,
     of: Field | nw.Expr,
@@ -72,6 +91,7 @@ def mean(
     return metrics.read_ratio(log.totals(metrics.ratio(top, bottom, tuple(ids)), **columns))
 
 
+@checked({"log": _LOG, "outcome": _ID, "by": _ID})
 def sample(log: Log, *, outcome: Field, by: Field | None) -> Sample:
     """Every field of the condition, for whole `by` units, or for rows if that is None."""
     position = next(iter(log.of_kind(Kind.POSITION)), None)
