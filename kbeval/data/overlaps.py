@@ -34,7 +34,7 @@ class Once(Table):
         super().__init__(table.engine, table.sources, table.names)
         self.parsed, self.decimal_comma_likely = table.parsed, table.decimal_comma_likely
         self.from_path, self.notes, self.left_out = table.from_path, table.notes, table.left_out
-        self._table, self.decimal = table, table.decimal
+        self._table = table
         self.incidental = table.incidental
         names, engine = list(dict.fromkeys(table.names)), table.engine
         same = ", ".join(texts_of(table, own_columns(table)).values())
@@ -49,6 +49,9 @@ class Once(Table):
 
     def untyped(self, name: str) -> bool:
         return self._table.untyped(name)
+
+    def shown_decimal(self) -> str | None:
+        return self._table.shown_decimal()
 
     def locate(self, name: str, value: str) -> str:
         return self._table.locate(name, value)

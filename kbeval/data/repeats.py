@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import narwhals as nw
 
 from kbeval.data.engines.engine import Engine, Frame
+from kbeval.data.roles import MOST_COLUMNS
 from kbeval.data.sources.table import Table
 
 DUPLICATE = "duplicate"
@@ -55,7 +56,7 @@ def count_copies(engine: Engine, table: Table, frame: Frame, counts: Iterable[in
     if _factor(engine, probe, frame.columns)[0] == 1:
         return 1
     # Rows that differ only in a column that no role reads are still different rows.
-    own = own_columns(table)
+    own = own_columns(table)[:MOST_COLUMNS]  # reading more at once runs out of memory
     fingerprint = table.engine.fingerprint(list(texts_of(table, own).values()))
     rows = table.engine.select(table.read(own), {"_row": fingerprint})
     factor, different = _factor(table.engine, rows, ["_row"])

@@ -78,3 +78,13 @@ def test_another_column_settles_the_decimal_mark(read, save, text, amount):
 def test_a_list_or_a_date_does_not_settle_it(read, save, text):
     with pytest.raises(KbevalError, match="--decimal"):
         read(save(text), x="NUMBER")
+
+
+def test_a_wide_file_is_read_or_refused_at_once(read, save):
+    def wide(width):
+        rows = [[f"x{i}" for i in range(width)], *[["1"] * width, [""] * width] * 3]
+        return save("\n".join(map(",".join, rows)))
+
+    assert read(wide(16_384), reading={"memory": 1}, x0="NUMBER").values == [1, 1, 1]
+    with pytest.raises(KbevalError, match="100,000 columns"):
+        read(wide(100_000), x0="NUMBER")

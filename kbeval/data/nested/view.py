@@ -35,7 +35,7 @@ class View(Table):
         super().__init__(base.engine, base.sources, base.names)
         self.nesting = nesting
         self.notes, self.left_out = base.notes, base.left_out
-        self.decimal, self.decimal_comma_likely = base.decimal, base.decimal_comma_likely
+        self.decimal_comma_likely = base.decimal_comma_likely
         self.lists: dict[str, _Place] = {}  # those that are unnested
         self.packed = False  # whether they are text
         self._frame: Frame | None = None
@@ -102,6 +102,9 @@ class View(Table):
 
     def store(self, typed: Frame) -> Frame:
         return typed  # `typed_rows` stores the last of its steps
+
+    def shown_decimal(self) -> str | None:
+        return self.nesting.table.shown_decimal()
 
     def locate(self, name: str, value: str) -> str:
         is_whole = not (self._places[name].path.steps or self.is_unnested(name))

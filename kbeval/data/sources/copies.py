@@ -15,7 +15,6 @@ from kbeval.data.sources.delimited import (
     Layout,
     find_layout,
     find_total,
-    shown_decimal,
     wrong_encoding,
 )
 from kbeval.data.sources.files import File, naming
@@ -36,7 +35,6 @@ class Readable:
     layout: Layout | None = None
     total: list[str] | None = None  # a last row that sums the table up
     open_line: str = ""  # a last line that has no line end
-    decimal: str | None = None  # the mark that its first rows show
     uncomputed: frozenset[int] = frozenset()  # the columns of formulas that have no results
     beside: list[str] = field(default_factory=list)  # the sheets of its workbook
 
@@ -77,9 +75,7 @@ class _Copier:
     def csv(self, file: File) -> Iterator[Readable]:
         path = self._utf8(file.path)
         layout = find_layout(path, str(file), self._reading.header, self._reading.quotes)
-        for text in self._text(file, path, layout, self._reading.quotes):
-            assert text.layout
-            yield replace(text, decimal=shown_decimal(text.path, text.layout))
+        yield from self._text(file, path, layout, self._reading.quotes)
 
     def xlsx(self, file: File) -> Iterator[Readable]:
         from kbeval.data.sources.workbook import Workbook, open_workbook
@@ -118,7 +114,8 @@ class _Copier:
         lines = survey_lines(path, str(file), layout.delimiter, len(layout.header))
         if lines.stray_quote and quotes is None:
             layout = self._unquoted(file, path, layout, lines.stray_quote)
-        path = self._recoded(path) if lines.mixed_ends else path
+        if lines.mixed_ends or layout.is_wide:
+            path = self._recoded(path, blank=layout.delimiter if layout.is_wide else "")
         total, open_line = find_total(lines.tail, layout), lines.tail.rpartition("\n")[2]
         yield Readable(file, path, "csv", layout, total, open_line)
 
@@ -137,14 +134,19 @@ class _Copier:
         is_in_place = compression(path) == _IN_PLACE.get(path.suffix)
         return path if is_in_place else self._copied(path)
 
-    def _recoded(self, path: Path, encoding: str = "utf-8-sig") -> Path:
-        """As UTF-8, with one kind of line end."""
+    def _recoded(self, path: Path, encoding: str = "utf-8-sig", blank: str = "") -> Path:
+        """As UTF-8, with one kind of line end. Rows of nothing but `blank` become empty lines."""
         target = self._duck.scratch()
         with (
             open_text(path, encoding, None) as text,
             target.open("w", encoding="utf-8", newline="") as copy,
         ):
-            shutil.copyfileobj(text, copy)
+            if blank:
+                copy.writelines(
+                    x if x.replace('""', "").strip(f"{blank} \n") else "\n" for x in text
+                )
+            else:
+                shutil.copyfileobj(text, copy)
         return target
 
     def _unpacked(self, path: Path) -> Path:

@@ -27,6 +27,7 @@ from kbeval.model.errors import KbevalError, error
 
 DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 500_000  # the first rows, even of a file with hundreds of columns
+_WIDE, _MOST_COLUMNS = 1_000, 50_000
 _UTF16_CHARACTERS = 100  # UTF-16 shows a zero byte this early; a later one may be in a value
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 # For each decimal mark: a number that is written with it, and one that no other mark explains.
@@ -50,6 +51,11 @@ class Layout:
     def has_header(self) -> bool:
         return self.skip > 0
 
+    @property
+    def is_wide(self) -> bool:
+        """Its blank rows are emptied in a copy. A query would take memory for every column."""
+        return len(self.header) > _WIDE
+
 
 def wrong_encoding(place: str, encoding: str = "UTF-8") -> KbevalError:
     hint = "Name its encoding, as in --encoding cp1252 or --encoding utf-16, or save it as UTF-8."
@@ -69,6 +75,9 @@ def find_layout(
     tables = {delimiter: _rows(head, delimiter, quotes) for delimiter in delimiters}
     delimiter = _delimiter(tables)
     rows = tables[delimiter]
+    if (width := usual_width(rows)) > _MOST_COLUMNS:
+        message = f"{name} has {width:,} columns, and a text file may have {_MOST_COLUMNS:,}"
+        raise error("too-many-columns", message, hint="Export fewer, or save it as Parquet.")
     skip = header_row(rows)
     first = rows[skip] if rows else []
     if header is None and counts_columns(first):
@@ -78,7 +87,7 @@ def find_layout(
         header = not is_data(first, rows[skip + 1 :])
     if header:
         return Layout(delimiter, quotes, skip + 1, tuple(first))
-    return Layout(delimiter, quotes, 0, ("",) * usual_width(rows))
+    return Layout(delimiter, quotes, 0, ("",) * width)
 
 
 def find_line(path: Path, layout: Layout, column: int, value: str) -> int | None:

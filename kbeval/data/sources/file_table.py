@@ -6,7 +6,7 @@ from kbeval.data.engines.duck import Duck
 from kbeval.data.engines.engine import Frame
 from kbeval.data.options import Reading
 from kbeval.data.sources.copies import Readable, make_readable
-from kbeval.data.sources.delimited import find_line, wrong_encoding
+from kbeval.data.sources.delimited import find_line, shown_decimal, wrong_encoding
 from kbeval.data.sources.files import File, path_columns
 from kbeval.data.sources.formats import compression
 from kbeval.data.sources.lines import TOO_LONG
@@ -44,8 +44,6 @@ class FileTable(Table):
         self._checked = False
         self.parsed = any(one.format != "parquet" for one in readable)
         self.decimal_comma_likely = any(f.layout and f.layout.delimiter == ";" for f in readable)
-        marks = {one.decimal for one in readable}
-        self.decimal = marks.pop() if len(marks) == 1 else None
         known: set[str] = set()
         for part in self._parts:
             self.names += [name for name, _ in part.columns if folded(name) not in known]
@@ -77,6 +75,12 @@ class FileTable(Table):
 
     def untyped(self, name: str) -> bool:
         return super().untyped(name) or self._stacking.by_text(name)
+
+    def shown_decimal(self) -> str | None:
+        if any(one.file.format != "csv" for one in self._files):
+            return None  # a stored number says nothing of how text beside it was typed
+        marks = {one.layout and shown_decimal(one.path, one.layout) for one in self._files}
+        return marks.pop() if len(marks) == 1 else None
 
     def store(self, typed: Frame) -> Frame:
         size = sum(

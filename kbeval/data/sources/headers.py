@@ -42,13 +42,12 @@ def is_data(row: Row, below: list[Row]) -> bool:
     """Whether it holds values like those below it, and no name above a column of figures."""
     others = (other for other in below if len(other) == len(row) and other[1:] != row[1:])
     columns = list(zip(*others, strict=True)) or [()] * len(row)
-    cells = [
-        (cell, [value for value in column if _is_present(value)])
-        for cell, column in zip(row, columns, strict=True)
-        if _is_present(cell)
-    ]
-    if any(_is_name(*pair) for pair in cells):
-        return False
+    cells = []
+    for cell, column in zip(row, columns, strict=True):
+        if _is_present(cell):
+            cells.append((cell, list(filter(_is_present, column))))
+            if _is_name(*cells[-1]):
+                return False
     if all(NUMBER.fullmatch(cell) for cell in row if cell.strip()):
         return True
     return any(_is_figure(*pair) for pair in cells)

@@ -1,13 +1,15 @@
 """Files as parts of one table. A part is the files that one DuckDB call reads."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
 import duckdb
 
 from kbeval.data.engines.duck import Duck
-from kbeval.data.sources.columnar import scan_parquet, schemas
+from kbeval.data.sources.columnar import kinds_of, scan_parquet
 from kbeval.data.sources.copies import Readable
 from kbeval.data.sources.delimited import Layout, wrong_encoding
 from kbeval.data.sources.json_lines import scan_json
@@ -15,6 +17,7 @@ from kbeval.data.sources.lines import LONGEST_LINE
 from kbeval.data.sources.table import folded, header_names
 from kbeval.model.errors import error
 
+_MOST_PARTS = 500  # each is a branch of every query
 _MOST_REJECTS = 10_000  # broken lines that are kept, so that a wholly broken file fits in memory
 
 
@@ -36,21 +39,21 @@ class Part:
 
 def find_parts(files: list[Readable], duck: Duck) -> list[Part]:
     """Files share a part only if they agree in their types, which DuckDB would round to fit."""
+    typed = [file for file in files if file.format == "parquet"]
+    with _reading(typed):
+        kinds = iter(kinds_of([file.path for file in typed], duck) if typed else ())
     alike: dict[object, list[Readable]] = defaultdict(list)
-    at_hand = [file for file in files if file.format == "parquet"]
-    try:
-        types = iter(schemas([file.path for file in at_hand], duck) if at_hand else ())
-        for file in files:
-            alike[file.format, next(types) if file.format == "parquet" else file.layout].append(
-                file
-            )
-        parts = []
-        for at_hand in alike.values():
-            parts.append(Part(at_hand, *_scan(at_hand, duck)))
-    except duckdb.OutOfMemoryException:
-        raise
-    except duckdb.Error as cause:
-        raise _unreadable(at_hand, cause) from cause
+    for file in files:
+        alike[next(kinds) if file.format == "parquet" else file.layout].append(file)
+    if len(alike) > _MOST_PARTS:
+        message = (
+            f"the log's files have {len(alike):,} different headers, and may have {_MOST_PARTS}"
+        )
+        raise error("too-many-headers", message, hint="Export them with the same columns.")
+    parts = []
+    for group in alike.values():
+        with _reading(group):
+            parts.append(Part(group, *_scan(group, duck)))
     return [part for part in parts if part.columns]
 
 
@@ -66,7 +69,8 @@ def _scan_text(
 ) -> tuple[str, list[tuple[str, str]]]:
     cells = [f"f{i}" for i in range(len(layout.header))]
     types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
-    blank = " AND ".join(f"coalesce(trim({cell}), '') = ''" for cell in cells)
+    tests = (f"coalesce(trim({cell}), '') = ''" for cell in cells)
+    blank = "false" if layout.is_wide else " AND ".join(tests)
     # `cat` repeats the header. Its first cell may carry a byte-order mark.
     named = [(cell, name) for cell, name in zip(cells, layout.header, strict=True) if name.strip()]
     repeat = " AND ".join(f"{cell} = {duck.text(name)}" for cell, name in named[-2:]) or "false"
@@ -85,10 +89,18 @@ def _scan_text(
     return scan, list(zip(header_names(layout.header), cells, strict=True))
 
 
-def _unreadable(files: list[Readable], cause: duckdb.Error) -> Exception:
-    reason = str(cause).splitlines()[0].partition("Error: ")[2]
-    blamed = next((f for f in files[::-1] if str(f.path.absolute()) in reason), files[0])
-    if "UTF" in reason or "byte order mark" in reason:
-        return wrong_encoding(str(blamed.file))
-    reason = reason.replace(str(blamed.path.absolute()), str(blamed.file))
-    return error("unreadable-log", f"cannot read the log as {blamed.format.title()}: {reason}")
+@contextmanager
+def _reading(files: list[Readable]) -> Iterator[None]:
+    """DuckDB names the copy that it read, and not the user's file."""
+    try:
+        yield
+    except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+        raise
+    except duckdb.Error as cause:
+        reason = str(cause).splitlines()[0].partition("Error: ")[2]
+        one = next((f for f in files[::-1] if str(f.path.absolute()) in reason), files[0])
+        if "UTF" in reason or "byte order mark" in reason:
+            raise wrong_encoding(str(one.file)) from cause
+        reason = reason.replace(str(one.path.absolute()), str(one.file))
+        message = f"cannot read the log as {one.format.title()}: {reason}"
+        raise error("unreadable-log", message) from cause

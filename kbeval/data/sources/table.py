@@ -18,7 +18,6 @@ class Table(ABC):
 
     parsed = False  # whether each scan parses text, so that it should be scanned once
     decimal_comma_likely = False
-    decimal: str | None = None  # the mark that the source shows, for numbers that could have either
     telling: frozenset[str] = frozenset()  # the origins that fill a role, and so tell rows apart
     carried: tuple[str, ...] = ()  # further columns of `read`, which conversion passes on
 
@@ -64,6 +63,10 @@ class Table(ABC):
 
     def check_scan(self) -> None:  # noqa: B027
         """After a scan of a parsed table: refuses or counts the lines that were not rows."""
+
+    def shown_decimal(self) -> str | None:
+        """The mark in its other columns, for numbers that could have either."""
+        return None
 
     def locate(self, name: str, value: str) -> str:
         """Where a value first stands, for a message."""

@@ -168,9 +168,8 @@ class _Queries:
         for use, form in forms.items():
             rivals = self.rivals(use, form, examples[use])
             value = inference.disputed(form, rivals, examples[use])
-            shown = [x for x in (form, *rivals) if x.name == f"--decimal {self.table.decimal}"]
-            if value and shown:
-                forms[use] = shown[0]
+            if value and (shown := self._shown([form, *rivals])):
+                forms[use] = shown
             elif value and use.want == "any" and form.holds == "time":
                 forms[use] = TEXT  # as an attribute it serves either way
             elif value:
@@ -178,6 +177,11 @@ class _Queries:
         if problems:
             raise KbevalError(*problems)
         return forms
+
+    def _shown(self, forms: Sequence[Form]) -> Form | None:
+        """The one with the decimal mark that the rest of the table has."""
+        mark = self.table.shown_decimal() if forms[0].holds == "float" else None
+        return next((form for form in forms if form.name == f"--decimal {mark}"), None)
 
     def stray_notes(self, frame: Frame, forms: Mapping[Use, Form]) -> Iterator[str]:
         """One word among prices makes them categories. It is no error, as codes look the same."""
