@@ -27,7 +27,7 @@ class Totals(NamedTuple):
     where: Term | None = None  # of rows
     most: int = 100_000  # cells in a group, past which the answer is cut short
     grouped: bool = True  # False for what only the whole log needs, such as a chart
-    sliced: bool = False  # whether a share of a large log's units would do; engines differ in which
+    sliced_by: Field | None = None  # where some of a large log's ids will do
 
 
 class Rows(NamedTuple):

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Self
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import ONE, Term, column, number
-from kbeval.model.roles import Kind
 from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_EVENTS
 from kbeval.testers.base.measurement import Measurement, observed
-from kbeval.testers.base.tester import optional
-from kbeval.testers.experiments.design import OfRows
+from kbeval.testers.experiments.design import OfRows, others
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
@@ -28,11 +26,7 @@ class GroupedRows(OfRows):
     It is then those groups that were assigned, and rows would overstate the evidence.
     """
 
-    others: tuple[Field, ...] = optional(
-        Kind.ATTRIBUTES,
-        "the columns to look through; unset, all the others",
-        rest_unless=("unit", "user", "list"),
-    )
+    others: tuple[Field, ...] = others(unless=("unit", "user", "list"))
 
     mixing: float  # the chance that two rows are on different sides
     sides: int

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING
 from kbeval.data.field import Field
 from kbeval.data.needs import Need
 from kbeval.model.quoting import spell
-from kbeval.model.roles import Kind
 from kbeval.stats.estimates import critical
 from kbeval.testers.base.measurement import Measurement, observed
-from kbeval.testers.base.tester import optional
-from kbeval.testers.experiments.design import CHECK_ALPHA, OfRows
+from kbeval.testers.experiments.design import CHECK_ALPHA, OfRows, others
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
@@ -23,9 +21,7 @@ class UnevenShares(OfRows):
     One arm then holds more of one platform or country, and is credited with its ways.
     """
 
-    others: tuple[Field, ...] = optional(
-        Kind.ATTRIBUTES, "the columns to look through; unset, all the others", rest_unless=()
-    )
+    others: tuple[Field, ...] = others()
 
     def needs(self) -> Mapping[str, Need]:
         from kbeval.testers.experiments import kinds

@@ -13,8 +13,8 @@ _THINNEST = 30  # a slice grows with the largest logs, whose units may have many
 
 def thinning(need: Totals, rows: int) -> tuple[Field, int] | None:
     """The id that the need's slice goes by, and of how many units it takes one."""
-    unit, one_in = next(filter(None, need.unit), None), min(rows // SLICE_ROWS, _THINNEST)
-    return (unit, one_in) if need.sliced and isinstance(unit, Field) and one_in > 1 else None
+    one_in = min(rows // SLICE_ROWS, _THINNEST)
+    return (need.sliced_by, one_in) if need.sliced_by and one_in > 1 else None
 
 
 def one_part(engine: Engine, frame: Frame, by: list[str], one_in: int) -> Frame:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
@@ -250,6 +250,13 @@ class OfRows(OfArms):
     def pair(self) -> tuple[str, str] | None:
         arms = self.layout.arms
         return arms.pair if arms and arms.control is not None else None
+
+
+def others(unless: tuple[str, ...] = ()) -> Any:
+    """The argument of a look at the columns that have no role."""
+    return optional(
+        Kind.ATTRIBUTES, "the columns to look through; unset, all the others", rest_unless=unless
+    )
 
 
 def _are_totals(days: Cells, of: Field | None) -> bool:

@@ -84,7 +84,7 @@ def totals(layout: Layout, field: Field) -> Totals:
     sums["several"] = number(ONE.total() > 1)
     unit = None if layout.crossed else layout.unit
     by = {"kind": value.lowest(), **layout.blocks}
-    return Totals(sums, unit=(unit,), by=by, most=_MOST_CELLS, sliced=True)
+    return Totals(sums, unit=(unit,), by=by, most=_MOST_CELLS, sliced_by=unit)
 
 
 def read(cells: Cells) -> Kinds | None:

@@ -23,7 +23,8 @@ class Reading(NamedTuple):
 def choose_reading(study: Study, cells: Sequence[Cell]) -> Reading:
     layout, noun = study.layout, study.noun
     if layout.per:
-        return Reading(Cell.ratio, "trial" if layout.by_trial else layout.per.label)
+        per = "row" if layout.per.label == "(1)" else layout.per.label
+        return Reading(Cell.ratio, "trial" if layout.by_trial else per)
     if not layout.totals:
         return Reading(Cell.per_row, "row")
     if not layout.after:
