@@ -205,9 +205,18 @@ def sold_out_last(seed):
     return searches(shown | {"in_stock": in_stock}, clicked, "good")
 
 
+def scrolled_past(seed):
+    """A random order, with a flag under a bland name for the rows that came into view."""
+    rng = np.random.default_rng(seed)
+    shown, appeal = results_page(rng, 0)
+    reached = np.arange(10) < rng.geometric(rng.uniform(0.08, 0.3), (len(appeal), 1))
+    clicked = reached & (rng.random(appeal.shape) < appeal)
+    return searches(shown | {"flag_2": reached}, clicked, "irrelevant", refutable=True)
+
+
 def sorted_by_shoppers(seed):
     """The default order is random. Those who sort by price care for nothing else."""
-    rng, shape = np.random.default_rng(seed), (6_000, 10)
+    rng, shape = np.random.default_rng(seed), (16_000, 10)
     by_price, price = rng.random((shape[0], 1)) < 0.3, rng.lognormal(3, 0.5, shape).round(2)
     price = np.where(by_price, np.sort(price, axis=1), price)
     appeal = np.minimum(0.15 * (price / 20) ** (-1.2 * by_price), 1)
@@ -284,6 +293,7 @@ WORLDS = {
     "A grid of tiles": grid,
     "A grid of tiles, a good order": partial(grid, skill=1),
     "Sold out goes last": sold_out_last,
+    "A flag for rows in view": scrolled_past,
     "Shoppers who sort by price": sorted_by_shoppers,
     "Lists that are logged again": rerendered,
     "Lists that are logged again, a good order": partial(rerendered, skill=1),

@@ -2,7 +2,9 @@
 
 import re
 
-from kbeval.drafting.columns import Profile, varies_within
+import numpy as np
+
+from kbeval.drafting.columns import Profile, is_fixed_within, varies_within
 from kbeval.drafting.outcomes import Outcome, meaning_of
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.drafting.result import Guess
@@ -12,13 +14,14 @@ from kbeval.model.text import join
 from kbeval.stats.leaks import reveals_outcome
 
 _FEW_LEVELS = 100
+_WITH_THE_ORDER = 0.3  # a correlation with position that a response does not have among non-clicks
 
 
 def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
     list_id, item = plan.column("list"), plan.column("item")
     found: dict[str, list[str]] = {"product": [], "customer": []}
     for column in [c for c in plan.free if not (list_id and c.name in list_id.names)]:
-        reason = _why_not(column, outcomes)
+        reason = _why_not(column, outcomes, plan.column("position"))
         if not reason and (stray := _stray_text(column)):
             reason = "numbers mixed with text"
             question = f"{spell(column.name)} holds {quote(stray[:80])} among its numbers."
@@ -55,7 +58,7 @@ def _ask_about_the_past(plan: Plan, columns: list[Profile]) -> None:
         plan.questions.append(Remark(question, f"# set known_before = {quote(','.join(past))}"))
 
 
-def _why_not(column: Profile, outcomes: list[Outcome]) -> str | None:
+def _why_not(column: Profile, outcomes: list[Outcome], position: Profile | None) -> str | None:
     if column.distinct + column.has_missing < 2:
         return "the same in every row" if column.distinct else "empty"
     if column.name == "source_file":
@@ -64,14 +67,25 @@ def _why_not(column: Profile, outcomes: list[Outcome]) -> str | None:
         return "named like an outcome, so it may be known only afterwards"
     if words.LOOKING.search(column.name):
         return "records how the shopper responded, so it was not known beforehand"
-    if any(reveals_outcome(column.values, outcome.values) for outcome in outcomes):
+    revealed = [each for each in outcomes if reveals_outcome(column.values, each.values)]
+    if revealed and not (position and all(_sets_order(column, position, o) for o in revealed)):
         return "gives an outcome away, by its value or by being missing"
     if column.field.type == "time":
         return "a time"
     is_page = column.is_whole and "page" in column.words and words.PAGE.fit(column.words) == 2
-    if is_page or column.words & words.PROPENSITY or words.POSITION.clear & column.words:
+    is_tile = position and column.words & words.GRID and is_fixed_within(column, position)
+    if is_page or is_tile or column.words & words.PROPENSITY or words.POSITION.clear & column.words:
         return "describes the slot, not what is in it"
     return None
+
+
+def _sets_order(column: Profile, position: Profile, outcome: Outcome) -> bool:
+    """As being sold out does. `judge` must see it, if only to say that it left it out."""
+    passed = outcome.values == 0
+    values, slots = column.codes[passed], position.codes[passed]
+    return bool(
+        values.std() and slots.std() and abs(np.corrcoef(values, slots)[0, 1]) > _WITH_THE_ORDER
+    )
 
 
 def _stray_text(column: Profile) -> str | None:

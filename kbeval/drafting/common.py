@@ -39,6 +39,8 @@ def bind_time(plan: Plan) -> None:
 
 def users(columns: list[Profile]) -> list[Profile]:
     """A session is the next best thing to a user. `account_type` and the like are neither."""
-    labels = [c for c in columns if c.can_label and (c.named_as_id or c.distinct > 20)]
+    # An id such as 1843920.1700000 reads as a fraction.
+    labels = [c for c in columns if c.distinct > (1 if c.named_as_id else 20)]
+    labels = [column for column in labels if column.can_label or column.named_as_id]
     labels = [column for column in labels if not column.words & words.COUNTING]
     return [*named(labels, words.USER), *named(labels, words.SESSION)]

@@ -3,13 +3,15 @@
 import shlex
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kbeval.drafting.columns import Profile, cells_of, count_of
+from kbeval.drafting.columns import Profile, cells_of, count_of, paired
 from kbeval.drafting.outcomes import Outcome, as_outcome, meaning_of
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
 from kbeval.model.text import join
+from kbeval.stats.arrays import NOISE, Floats
 
 _MOST_PARTS = 200
 _SHOWN = 6  # as many as a question can list
@@ -24,7 +26,13 @@ def hold_mixtures(plan: Plan, goal: Outcome | None) -> None:
     for column in [*plan.free, *(c for c in plan.columns if c.name in plan.left_out and c.is_text)]:
         if not column.can_label or column.distinct > _MOST_PARTS:
             continue
-        if (why := _why_tests(plan, column)) == _OTHER_SHARES:
+        if goal and _mixes_currencies(column, goal):
+            question = (
+                f"{spell(column.name)} names several currencies. Is {spell(goal.column.name)} in"
+                " just one? If so, bind it. If not, convert it, or take one at a time with --where."
+            )
+            plan.hold("outcome", "several currencies?", question)
+        elif (why := _why_tests(plan, column)) == _OTHER_SHARES:
             _stratify(plan, column)
         elif why:
             _hold(plan, column, "tests", why)
@@ -32,6 +40,14 @@ def hold_mixtures(plan: Plan, goal: Outcome | None) -> None:
             _hold(plan, column, "metrics", why)
         elif column.is_text and (plan.column("trials") or plan.column("per")):
             _hold_subtotals(plan, column)
+
+
+def _mixes_currencies(column: Profile, goal: Outcome) -> bool:
+    """A sum of yen and dollars follows the yen."""
+    if goal.meaning is not words.MONEY or goal.column.words & words.CURRENCIES:
+        return False
+    codes = {level.casefold() for level in column.levels} & words.CURRENCIES
+    return "currency" in column.words or len(codes) > 1
 
 
 def _stratify(plan: Plan, column: Profile) -> None:
@@ -72,12 +88,12 @@ def _hold(plan: Plan, column: Profile, what: str, why: str) -> None:
 def _why_tests(plan: Plan, column: Profile) -> str | None:
     if not (arm := plan.column("arm")) or arm.distinct < 2:
         return None
-    table = np.zeros((column.distinct + 1, arm.distinct + 1))
     size = plan.column("trials") or plan.column("per")
-    np.add.at(table, (column.codes + 1, arm.codes + 1), np.nan_to_num(size.values) if size else 1)
-    table = table[1:, 1:]
+    weights = np.nan_to_num(size.values) if size else np.ones(len(arm.codes))
+    table = _crossed(column.codes, arm.codes, weights)
     # What lies in one arm is a part of that arm, such as its landing page, and no test.
-    table = table[np.sort(table, axis=1)[:, -2] > 0.02 * table.sum(axis=1)]
+    tests = np.sort(table, axis=1)[:, -2] > 0.02 * table.sum(axis=1)
+    table = table[tests]
     if len(table) < 2:
         return None
     if words.TEST.fit(column.words) and not column.is_flag:
@@ -90,12 +106,31 @@ def _why_tests(plan: Plan, column: Profile) -> str | None:
     # Rows of one unit are not independent, so only units count towards being sure.
     weight = unit.distinct / table.sum() if unit else 1
     sizes, pooled = table.sum(axis=1, keepdims=True), table.sum(axis=0) / table.sum()
-    rest = (table.sum(axis=0) - table) / (table.sum() - sizes)
     error = np.sqrt(pooled * (1 - pooled) * (1 / sizes + 1 / (table.sum() - sizes)) / weight)
-    gaps = np.abs(table / sizes - rest)
+    due = _due(plan, column, arm, weights * np.append(tests, False)[column.codes])[tests]
+    gaps = np.abs(table - due) / sizes / (1 - sizes / table.sum())  # from the other values' shares
     if ((gaps > _OTHER_SPLIT) & (gaps > _SURE * error)).any():
         return _OTHER_SHARES
     return None
+
+
+def _crossed(first: NDArray[np.integer], second: NDArray[np.integer], weights: Floats) -> Floats:
+    """Without the rows that lack either."""
+    table = np.zeros((first.max() + 2, second.max() + 2))
+    np.add.at(table, (first + 1, second + 1), weights)
+    return table[1:, 1:]
+
+
+def _due(plan: Plan, column: Profile, arm: Profile, weights: Floats) -> Floats:
+    """Each value's arms, had it the shares of its days, as in a ramp-up."""
+    day = np.zeros(len(weights), np.intp)
+    if (time := plan.column("time")) and time.field.type == "time":
+        days = np.unique(time.values // 86_400, return_inverse=True)[1]
+        if count_of(paired(days, column.codes)) >= count_of(days) + column.distinct:  # not in turn
+            day = days
+    arms = _crossed(day, arm.codes, weights)
+    shares = arms / np.maximum(arms.sum(axis=1, keepdims=True), NOISE)
+    return _crossed(column.codes, day, weights * (arm.codes >= 0)) @ shares
 
 
 def _splits_units_anew(unit: Profile, arm: Profile, column: Profile) -> bool:

@@ -12,6 +12,7 @@ from kbeval.stats.arrays import Codes
 
 # Figures that are not running totals rise so many times in a row about once in a thousand.
 _RISES = 6
+_FIRST_STEPS = 3  # a unit's first day is often its busiest
 _IN_STEP = 0.5  # a correlation that few traits have with an outcome
 
 
@@ -31,6 +32,10 @@ def set_aside_traffic(plan: Plan) -> list[Profile]:
 
 def bind_denominator(plan: Plan, goal: Outcome) -> None:
     unit = plan.column("unit")
+    if unit and unit.distinct < unit.sample.rows and is_timing(goal):
+        comment = f"{spell(goal.column.name)} times a row, so its mean is compared, not its sum."
+        plan.remarks.append(Remark(comment, "column per = (1)"))
+        return
     # A store has visitors to divide by. What a person has many of is a trait or a result.
     if goal.is_yes_no or (unit and (users([unit]) or not _people(plan.free))):
         return
@@ -67,6 +72,12 @@ def bind_denominator(plan: Plan, goal: Outcome) -> None:
         plan.questions.append(Remark(question, "# given trials_are_units"))
 
 
+def is_timing(goal: Outcome) -> bool:
+    return (
+        goal.meaning is words.FAULT and goal.share > 0.9 and bool(goal.column.words & words.TIMING)
+    )
+
+
 def note_running_totals(plan: Plan, goal: Outcome) -> None:
     """Adding up running totals counts the first day once for every day."""
     group = plan.column("unit") or plan.column("arm")
@@ -88,8 +99,13 @@ def note_running_totals(plan: Plan, goal: Outcome) -> None:
     for split in splits:
         if not _run_on(totals, cells_of(group, split), time):
             continue
-        if split is None and "unit" not in plan.guesses and "time" in plan.guesses:
-            comment = "In each arm the figures never fall, so each row includes those before it."
+        of_unit = "unit" in plan.guesses
+        plain = split is None and "time" in plan.guesses
+        if plain and (not of_unit or _starts_afresh(goal, group, time)):
+            comment = (
+                f"In each {'unit' if of_unit else 'arm'} the figures never fall, so each row"
+                " includes those before it."
+            )
             plan.remarks.append(Remark(comment, "set running_totals = yes"))
         else:
             question = (
@@ -99,6 +115,15 @@ def note_running_totals(plan: Plan, goal: Outcome) -> None:
             )
             plan.hold("outcome", "running totals?", question)
         return
+
+
+def _starts_afresh(goal: Outcome, unit: Profile, time: Profile) -> bool:
+    """A unit's first row is about one step, where a lifetime's total would be many."""
+    order = np.lexsort((time.codes, unit.codes))
+    first, values = np.diff(unit.codes[order], prepend=-2) != 0, goal.values[order]
+    steps = np.diff(values, prepend=0)[~first]
+    is_whole_log = unit.sample.weight.max() == 1  # a sample lacks most first rows
+    return bool(is_whole_log and values[first].mean() < _FIRST_STEPS * steps.mean())
 
 
 def _grows_evenly(size: Profile, group: Profile) -> bool:

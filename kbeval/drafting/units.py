@@ -6,7 +6,7 @@ from kbeval.drafting.columns import Profile, cells_of, count_of, is_fixed_within
 from kbeval.drafting.common import times, users
 from kbeval.drafting.outcomes import Outcome, as_outcome
 from kbeval.drafting.plan import Plan, Remark
-from kbeval.drafting.totals import are_totals
+from kbeval.drafting.totals import are_totals, is_timing
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
 from kbeval.stats.arrays import dense
@@ -51,7 +51,7 @@ def describe_units(plan: Plan, goal: Outcome) -> None:
             question = f"{same}. Is it the unit's (repeated), or does each row add to it (sum)?"
             plan.questions.append(Remark(question, "# set unit_outcome = repeated"))
     is_design_of_arms = "arm" in plan.guesses and "after" not in plan.guesses
-    if has_idle or not is_design_of_arms:
+    if has_idle or not is_design_of_arms or is_timing(goal):
         return
     if unit and _is_full_panel(plan, unit):
         comment = "Every unit has a row for every period, so none seems to be left out as idle."

@@ -34,7 +34,7 @@ class Meaning(NamedTuple):
 ID_WORDS = _set("id ids uuid guid key uid qid sku asin idx index unnamed")
 _FILLER = ID_WORDS | _set(
     "is has was did bool flag ind n num number no nr count total type name code hash at in of "
-    "usd eur gbp utc ms"
+    "usd eur gbp utc ms net daily weekly monthly pseudo"
 )
 # A name with one of these is about the past or a forecast, not about this row's result.
 _BEFOREHAND = _set(
@@ -130,6 +130,10 @@ NO_ARM = re.compile(
 TEST = Meaning(frozenset(), _set("experiment exp test ab flag feature study"))
 METRIC = Meaning(frozenset(), _set("metric kpi measure goal"))
 PLACE = _set("store shop location region market city geo state county country branch cluster block")
+CURRENCIES = _set("usd eur gbp jpy cny inr krw brl cad aud chf sek nok dkk pln mxn idr try")
+GRID = _set("row col column x y")
+# What each row measures of itself, and no sum of which means anything.
+TIMING = _set("latency load wait delay ms millis")
 PLATFORM = _set("platform device os browser locale")
 CONTROL = _set("control ctrl holdout baseline no none off untreated original")
 AFTER = Meaning(frozenset(), _set("after post period launch launched live"))
