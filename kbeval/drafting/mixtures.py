@@ -130,7 +130,8 @@ def _due(plan: Plan, column: Profile, arm: Profile, weights: Floats) -> Floats:
             day = days
     arms = _crossed(day, arm.codes, weights)
     shares = arms / np.maximum(arms.sum(axis=1, keepdims=True), NOISE)
-    return _crossed(column.codes, day, weights * (arm.codes >= 0)) @ shares
+    due: Floats = _crossed(column.codes, day, weights * (arm.codes >= 0)) @ shares
+    return due
 
 
 def _splits_units_anew(unit: Profile, arm: Profile, column: Profile) -> bool:

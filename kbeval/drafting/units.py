@@ -99,9 +99,9 @@ def _places(plan: Plan) -> list[Profile]:
 def _shows_idle(goal: Outcome, unit: Profile | None) -> bool:
     """As `judge` will see it. A missing outcome may stand for nothing done."""
     values = np.where(goal.column.codes >= 0, goal.values, 0)
-    totals = np.bincount(dense(unit.codes + 1), values) if unit else values
+    totals = np.bincount(dense(unit.codes.astype(np.intp) + 1), values) if unit else values
     is_flag, debits = bool(np.isin(values, (0, 1)).all()), bool((values < 0).any())
-    return shows_idle(np.count_nonzero(totals == 0), len(totals), is_flag, debits)
+    return shows_idle(int((totals == 0).sum()), len(totals), is_flag, debits)
 
 
 def _is_full_panel(plan: Plan, unit: Profile) -> bool:

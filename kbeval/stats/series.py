@@ -76,7 +76,7 @@ def step_and_trend(
     step, *slopes = np.linalg.pinv(design)[: 1 + len(lines)]
     centred, left = values - values.mean(), residuals(design, values)
     fitted, span = int(np.linalg.matrix_rank(design)), times[after].mean() - times[~after].mean()
-    noise = left @ left / max(len(left) - fitted, 1)
+    noise = float(left @ left) / max(len(left) - fitted, 1)
     drift, lasting = slopes[0] * span, _lasting_slope(slopes[0], slopes[-1], centred, noise) * span
     wanted = [step, drift, step - lasting]
     found = _contrasts(wanted, left, fitted, len(lines), sampling)
@@ -99,10 +99,10 @@ def _lasting_slope(before: Floats, after: Floats, values: Floats, noise: float) 
     It fades out where it plainly differs, as when the change takes hold by degrees.
     """
     gap = after - before
-    if not (variance := noise * (gap @ gap)):
+    if not (variance := noise * float(gap @ gap)):
         return before
-    share = min(-(before @ gap) / (gap @ gap), 0.5)
-    unlike = min((gap @ values) ** 2 / variance / _UNLIKE**2, 1 / NOISE)
+    share = min(-float(before @ gap / (gap @ gap)), 0.5)
+    unlike = min(float(gap @ values) ** 2 / variance / _UNLIKE**2, 1 / NOISE)
     weights: Floats = before + gap * share / (1 + unlike**3)
     return weights
 

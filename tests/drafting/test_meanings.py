@@ -98,7 +98,7 @@ def test_running_totals_that_judge_cannot_reduce_stop_it(judge):
         [running(daily()).assign(os="ios"), running(daily(share=0.3)).assign(os="x")]
     )
     per_user = on_events(people(300)).sort_values("ts").drop(columns="bought").assign(revenue=2.5)
-    per_user["revenue"] = per_user.groupby("member_id").revenue.cumsum()
+    per_user["revenue"] = 100 + per_user.groupby("member_id").revenue.cumsum()
     worded = running(daily()).assign(day=lambda f: f.day.dt.strftime("%a, %b %d"))
     for log in (worded, numbered, segments, per_user):
         with pytest.raises(KbevalError, match="running totals"):

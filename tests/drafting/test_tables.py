@@ -40,7 +40,7 @@ def test_timings_are_compared_by_their_mean():
 
 
 def test_a_lifetimes_total_is_still_asked_about():
-    log = pd.read_csv(tables.snapshots(0).data)
+    log = pd.read_csv(tables.snapshots(0).data, parse_dates=["snapshot_date"])
     assert "set running_totals = yes" in kbeval.draft(log).text
     lifetime = log.assign(revenue_to_date=log.revenue_to_date + log.user_id % 300)
     assert "TO DO: running totals?" in kbeval.draft(lifetime).text
