@@ -59,7 +59,7 @@ def _is_log(path: Path) -> bool:
     """Hive and Hadoop number their files, and give them no suffix: 000000_0, part-00000."""
     if found := suffix(path):
         return found in SUFFIXES or found in UNREAD
-    return any(map(str.isdigit, path.name))
+    return any(map(str.isdigit, path.name)) and not path.name.isupper()  # as MD5SUMS is
 
 
 def _first_line(path: Path) -> bytes:

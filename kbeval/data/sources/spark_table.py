@@ -32,7 +32,7 @@ class ParquetTable(Table):
     engine: Spark
 
     def __init__(self, files: list[File], footers: Footers, engine: Engine) -> None:
-        super().__init__(engine, [str(file.path) for file in files], [])
+        super().__init__(engine, [str(file.name) for file in files], [])
         self._paths = [os.path.abspath(file.path) for file in files]
         # Partitions are named from the paths here, as they are on the embedded engine.
         reader = self.engine.session.read.options(mergeSchema=True, recursiveFileLookup=True)
