@@ -88,3 +88,9 @@ def test_a_wide_file_is_read_or_refused_at_once(read, save):
     assert read(wide(16_384), reading={"memory": 1}, x0="NUMBER").values == [1, 1, 1]
     with pytest.raises(KbevalError, match="100,000 columns"):
         read(wide(100_000), x0="NUMBER")
+
+
+def test_a_zero_byte_in_a_value_is_not_utf16(read, save):
+    assert read(save("x,y\n1,a\0b\n2,c\n"), x="NUMBER").values == [1, 2]
+    with pytest.raises(KbevalError, match="--encoding"):
+        read(save("x,y\n1,a\n".encode("utf-16-le")), x="NUMBER")

@@ -95,3 +95,9 @@ def test_rows_of_different_arms_are_no_duplicates(read, book):
     one, two = ([("id", "y"), *((i, i % n == 0) for i in range(200))] for n in (5, 4))
     log = read(book(one=one, two=two), arm="LABEL source_sheet", y="FLAG")
     assert log.intake.rows_used == 400
+
+
+@pytest.mark.parametrize("cover", [[], [("Exported today",)]])
+def test_a_table_behind_a_cover_sheet_is_pointed_to(read, book, cover):
+    with pytest.raises(KbevalError, match="--sheet"):
+        read(book(cover=cover, data=ROWS), x="NUMBER")

@@ -109,7 +109,9 @@ class _Copier:
         self, file: File, path: Path, layout: Layout | None, quotes: bool | None
     ) -> Iterator[Readable]:
         if layout is None:
-            self._notes.append(f"{file} is empty.")
+            self._notes.append(
+                f"There is nothing in {file}." if file.sheet else f"{file} is empty."
+            )
             return
         lines = survey_lines(path, str(file), layout.delimiter, len(layout.header))
         if lines.stray_quote and quotes is None:

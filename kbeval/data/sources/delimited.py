@@ -28,7 +28,7 @@ from kbeval.model.errors import KbevalError, error
 DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 500_000  # the first rows, even of a file with hundreds of columns
 _WIDE, _MOST_COLUMNS = 1_000, 50_000
-_UTF16_CHARACTERS = 100  # UTF-16 shows a zero byte this early; a later one may be in a value
+_UTF16_CHARACTERS = 100  # about half of them are zero bytes in UTF-16; a few may be in a value
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 # For each decimal mark: a number that is written with it, and one that no other mark explains.
 _AMOUNTS = {
@@ -68,7 +68,8 @@ def find_layout(
 ) -> Layout | None:  # fmt: skip
     """None for a file with nothing in it."""
     head, quotes = _head(path), quotes is not False
-    if "\0" in head[:_UTF16_CHARACTERS]:
+    start = head[:_UTF16_CHARACTERS]
+    if 4 * start.count("\0") > len(start):
         raise wrong_encoding(name)
     if not head.strip(DELIMITERS + ' "\r\n'):
         return None

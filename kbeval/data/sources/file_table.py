@@ -35,10 +35,13 @@ class FileTable(Table):
     def __init__(self, files: list[File], reading: Reading, duck: Duck) -> None:
         super().__init__(duck, [str(file.name) for file in files], [])
         readable = [one for file in files for one in make_readable(file, reading, duck, self.notes)]
+        self._has_more_sheets = not reading.sheet and any(len(f.beside) > 1 for f in readable)
         self.notes += _without_header(readable)
         self._parts = find_parts(readable, duck)
         if not self._parts:
-            raise error("empty-log", f"{self.title} is empty")
+            is_book = any(file.format == "xlsx" for file in files)
+            hint = "If its rows are on another sheet, name it with --sheet." if is_book else ""
+            raise error("empty-log", f"{self.title} is empty", hint=hint)
         self._files = [one for part in self._parts for one in part.files]
         self._stacking = Stacking(self._parts, duck)
         self._checked = False
@@ -124,6 +127,13 @@ class FileTable(Table):
                 if line := one.layout and find_line(one.path, one.layout, place or 0, value):
                     return f"line {line} of {one.file}"
         return self.title
+
+    @property
+    def title(self) -> str:
+        """A column that is not found may be on another sheet."""
+        if self._has_more_sheets:
+            return f"the first sheet of {super().title} (--sheet picks another)"
+        return super().title
 
     def _column(self, name: str) -> list[str]:
         """Its SQL in each part."""

@@ -56,7 +56,7 @@ def is_data(row: Row, below: list[Row]) -> bool:
 def counts_columns(row: Row) -> bool:
     """0, 1, 2 is a row of data, or the header that pandas gives to columns with no name."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    return len(cells) > 1 and cells == list(map(str, range(len(cells))))
+    return bool(cells) and cells == list(map(str, range(len(cells))))
 
 
 def _is_present(cell: str) -> bool:
