@@ -23,6 +23,8 @@ class UnevenShares(OfRows):
 
     others: tuple[Field, ...] = others()
 
+    _found: dict[str, Kinds] | None = None  # in the whole log, kept for its groups
+
     def needs(self) -> Mapping[str, Need]:
         from kbeval.testers.experiments import kinds
 
@@ -62,7 +64,7 @@ class UnevenShares(OfRows):
     def _uneven(self, whole: Answers) -> dict[str, Kinds]:
         from kbeval.testers.experiments import kinds
 
-        if not hasattr(self, "_found"):
+        if self._found is None:
             errors = critical(CHECK_ALPHA / max(len(whole), 1), float("inf"))
             every = {name: kinds.read(cells) for name, cells in whole.items()}
             self._found = {
