@@ -94,3 +94,8 @@ def test_a_zero_byte_in_a_value_is_not_utf16(read, save):
     assert read(save("x,y\n1,a\0b\n2,c\n"), x="NUMBER").values == [1, 2]
     with pytest.raises(KbevalError, match="--encoding"):
         read(save("x,y\n1,a\n".encode("utf-16-le")), x="NUMBER")
+
+
+def test_a_file_whose_first_row_never_ends_is_not_skipped(read, save):
+    with pytest.raises(KbevalError, match=r"first row of .*b\.csv"):
+        read([save("x\n1\n"), save('"x\n' + "1\n" * 100_000, "b.csv")], x="NUMBER")

@@ -76,11 +76,14 @@ def find_layout(
     tables = {delimiter: _rows(head, delimiter, quotes) for delimiter in delimiters}
     delimiter = _delimiter(tables)
     rows = tables[delimiter]
-    if (width := usual_width(rows)) > _MOST_COLUMNS:
+    if not (width := usual_width(rows)):
+        message = f"the first row of {name} has a quote that is not closed, or a very long value"
+        raise error("broken-row", message, hint="If quotes are plain text here, pass --no-quotes.")
+    if width > _MOST_COLUMNS:
         message = f"{name} has {width:,} columns, and a text file may have {_MOST_COLUMNS:,}"
         raise error("too-many-columns", message, hint="Export fewer, or save it as Parquet.")
     skip = header_row(rows)
-    first = rows[skip] if rows else []
+    first = rows[skip]
     if header is None and counts_columns(first):
         hint = "Say which with --header or --no-header."
         raise error("unclear-header", f"the first row of {name} may be names or data", hint=hint)
