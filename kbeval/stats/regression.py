@@ -22,6 +22,11 @@ def least_squares(
     root = np.sqrt(weight)
     if not isinstance(design, np.ndarray):
         return _iterated(design, target, root, ridge)
+    if ridge and design.shape[1] > len(target):  # the same fit, from an equation for each row
+        scaled = design * root[:, None]
+        kernel = scaled @ scaled.T + ridge * np.eye(len(target))
+        slopes: Floats = scaled.T @ np.linalg.solve(kernel, root * target)
+        return slopes
     if ridge:  # which makes the normal equations safe, and they are far quicker on many rows
         weighted = design * weight[:, None]
         information = weighted.T @ design + ridge * np.eye(design.shape[1])

@@ -196,3 +196,11 @@ def test_text_is_converted_at_most_twice(read, column, monkeypatch, late, stores
 
 def test_a_value_that_equals_a_mark_is_kept(read, column):
     assert read(column(-9.87e307, 1.5), x="ATTRIBUTES").values == [-9.87e307, 1.5]
+
+
+def test_hundreds_of_columns_are_each_read(read, save):
+    names = [f"a{n:03}" for n in range(400)]
+    log = read(
+        save(",".join(names) + "\n" + ",".join(f"{n}.5" for n in range(400))), x="ATTRIBUTES a*"
+    )
+    assert log.rows == [tuple(n + 0.5 for n in range(400))]

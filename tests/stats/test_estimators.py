@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, stats
+from sklearn.linear_model import Ridge
 from statsmodels.stats.proportion import proportion_confint
 
 from kbeval.stats.estimates import critical, share_against, wilson
@@ -52,6 +53,14 @@ def test_least_squares_dense_sparse_and_ridge(seed):
     for form in (design, sparse.csr_array(design)):
         assert least_squares(form, target, weight) == pytest.approx(model.fit().params, abs=1e-5)
         assert least_squares(form, target, weight, 5) == pytest.approx(ridge, abs=1e-5)
+
+
+def test_ridge_with_more_columns_than_rows():
+    rng = np.random.default_rng(0)
+    design, target, weight = rng.normal(size=(20, 50)), rng.normal(size=20), rng.uniform(0, 3, 20)
+    weight[0], target[0] = 0, 1e300
+    theirs = Ridge(5, fit_intercept=False, solver="svd").fit(design[1:], target[1:], weight[1:])
+    assert least_squares(design, target, weight, 5) == pytest.approx(theirs.coef_)
 
 
 @settings(max_examples=20)

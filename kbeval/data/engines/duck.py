@@ -25,6 +25,7 @@ _STORED: dict[str, Stored] = {
     "boolean": "boolean",
     "date": "time",
 }
+_WIDE = 300  # columns
 _BYTES_A_THREAD = 250e6  # with less, DuckDB's threads run out of memory before they can spill
 
 
@@ -91,17 +92,31 @@ class Duck(Engine):
             return stored
         # A file takes no memory between queries.
         file = self.scratch(".parquet")
-        frame.to_native().write_parquet(str(file))
+        with self._planning(frame):
+            frame.to_native().write_parquet(str(file))
         return self.query(f"FROM read_parquet({self.paths([file])}, hive_partitioning = false)")
 
     def hold(self, frame: Frame) -> Frame:
         """Stores it in memory, as far as the limit allows."""
         table = self.scratch().name
-        frame.to_native().create(table)
+        with self._planning(frame):
+            frame.to_native().create(table)
         self._held[table] = nw.from_native(self.connection.table(table))
         return self._held[table]
 
     keep = hold
+
+    @contextmanager
+    def _planning(self, frame: Frame) -> Iterator[None]:
+        """The search for repeated expressions takes time by the square of the columns."""
+        if len(frame.to_native().columns) <= _WIDE:
+            yield
+            return
+        setting = "disabled_optimizers"
+        ((before,),) = self.connection.sql(f"SELECT current_setting('{setting}')").fetchall()
+        self.connection.execute(f"SET {setting} = '{before},common_subexpressions'")
+        yield
+        self.connection.execute(f"SET {setting} = '{before}'")
 
     def release(self, frame: Frame) -> None:
         table = frame.to_native().alias  # which a frame that is made from it shares

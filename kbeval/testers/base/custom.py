@@ -62,7 +62,7 @@ def tester(
     return declare
 
 
-tester.__test__ = False  # its name would make pytest collect it
+tester.__test__ = False  # type: ignore[attr-defined]  # its name would make pytest collect it
 
 
 @checked(

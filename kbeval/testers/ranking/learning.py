@@ -7,7 +7,7 @@ linear part alone. Both parts compare rows within their list.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,6 @@ ENOUGH_ALONE, _ENOUGH_AS_PAIR = 3.0, 5.0  # standard deviations above noise
 _MOST_CELLS, _MOST_TRIED, _MOST_PAIRS = 20_000_000, 400, 8
 _SWEEPS = 2  # the scores are only inputs to a later fit, so they need not converge
 
-Pair = tuple[Feature, Feature]
 Table = Callable[[Codes], Codes]  # rows of the sample -> their entries in the table
 
 
@@ -113,13 +112,16 @@ def _single_tables(target: Target, tables: list[Codes], score: Floats) -> Iterat
 
 
 def _pair_tables(target: Target, features: Features, score: Floats) -> Iterator[Table]:
-    pairs = [*product(features.varying, features.steady), *combinations(features.varying, 2)]
-    first = slice(_MOST_CELLS // min(max(len(pairs), 1), _MOST_TRIED))
+    every, varying = features.varying + features.steady, len(features.varying)
+    across = np.indices((varying, len(features.steady))).reshape(2, -1) + np.array([[0], [varying]])
+    places = np.hstack([across, np.triu_indices(varying, 1)])  # they grow with the square
+    first = slice(_MOST_CELLS // min(max(places.shape[1], 1), _MOST_TRIED))
     gradient, curvature = (values[first] for values in target.errors(score))
     rows = target.lists.row[first]
-    codes = {c: c.coarse[rows].astype(np.intp) for c in features.varying + features.steady}
-    if len(pairs) > _MOST_TRIED:
-        pairs = _shortlist(pairs, codes, gradient)
+    codes = {c: c.coarse[rows].astype(np.intp) for c in every}
+    if places.shape[1] > _MOST_TRIED:
+        places = places[:, _shortlist(places, codes, gradient)]
+    pairs = [(every[a], every[b]) for a, b in places.T]
     widths = {feature: values.max() + 1 for feature, values in codes.items()}
     strengths = [
         table_strength(codes[a] * widths[b] + codes[b], gradient, curvature) for a, b in pairs
@@ -129,7 +131,7 @@ def _pair_tables(target: Target, features: Features, score: Floats) -> Iterator[
             yield _crossed(*pairs[index])
 
 
-def _shortlist(pairs: list[Pair], codes: Mapping[Feature, Codes], gradient: Floats) -> list[Pair]:
+def _shortlist(pairs: Codes, codes: Mapping[Feature, Codes], gradient: Floats) -> list[int]:
     """The pairs whose product follows the errors most, which one matrix product finds.
 
     Categories have no order to multiply by, so pairs of them go first, up to half the list.
@@ -137,12 +139,18 @@ def _shortlist(pairs: list[Pair], codes: Mapping[Feature, Codes], gradient: Floa
     values = np.array(list(codes.values()), np.float32)
     values -= values.mean(axis=1, keepdims=True)
     values /= np.maximum(values.std(axis=1, keepdims=True), 1e-6)
-    follows = abs((values * gradient.astype(np.float32)) @ values.T)
-    place = {feature: index for index, feature in enumerate(codes)}
-    pairs = sorted(pairs, key=lambda pair: -follows[place[pair[0]], place[pair[1]]])
-    unordered = sorted(pairs, key=lambda pair: pair[0].ordered + pair[1].ordered)
-    chosen = [*unordered[: _MOST_TRIED // 2], *pairs[: _MOST_TRIED // 2]]
-    return list(dict.fromkeys(chosen))
+    follows = abs((values * gradient.astype(np.float32)) @ values.T)[pairs[0], pairs[1]]
+    ordered = np.array([feature.ordered for feature in codes], np.int8)[pairs].sum(axis=0)
+
+    def strongest(among: Codes) -> list[int]:
+        if len(among) > _MOST_TRIED:  # spares sorting them all
+            among = among[
+                follows[among] >= np.partition(follows[among], -_MOST_TRIED)[-_MOST_TRIED]
+            ]
+        return list(among[np.argsort(-follows[among], kind="stable")[: _MOST_TRIED // 2]])
+
+    unordered = [pair for n in range(3) for pair in strongest(np.flatnonzero(ordered == n))]
+    return list(dict.fromkeys(unordered[: _MOST_TRIED // 2] + strongest(np.arange(len(follows)))))
 
 
 def _crossed(first: Feature, second: Feature) -> Table:
