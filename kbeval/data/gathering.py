@@ -148,5 +148,5 @@ class Gatherer:
         found.left_out.update({why: number for why, number in lost.items() if number})
         found.notes.extend(chosen.notes)
         if log.lists:
-            filled = count(chosen.whole.rows - chosen.empty, "row")
-            found.notes.append(f"Unnesting {lists} made {chosen.size:,} of {filled}.")
+            filled = count(chosen.whole.rows - chosen.empty, "list")
+            found.notes.append(f"The {filled} in {lists} gave {count(chosen.size, 'row')}.")

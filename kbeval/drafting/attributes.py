@@ -74,9 +74,19 @@ def _why_not(column: Profile, outcomes: list[Outcome], position: Profile | None)
         return "a time"
     is_page = column.is_whole and "page" in column.words and words.PAGE.fit(column.words) == 2
     is_tile = position and column.words & words.GRID and is_fixed_within(column, position)
-    if is_page or is_tile or column.words & words.PROPENSITY or words.POSITION.clear & column.words:
+    is_slot = is_page or is_tile or (position and _names_the_slot(column, position))
+    if is_slot or column.words & words.PROPENSITY or words.POSITION.clear & column.words:
         return "describes the slot, not what is in it"
     return None
+
+
+def _names_the_slot(column: Profile, position: Profile) -> bool:
+    """Text such as "shown at 13"."""
+    if not column.is_text or not column.recurs or position.distinct < 3:
+        return False
+    numbers = (re.search(r"\d{1,6}(?=\D{0,9}$)", level) for level in column.levels)
+    said = np.array([*(float(found[0]) if found else np.nan for found in numbers), np.nan])
+    return bool(np.mean((said[column.codes] == position.values)[column.codes >= 0]) > 0.9)
 
 
 def _sets_order(column: Profile, position: Profile, outcome: Outcome) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, reduce
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,8 @@ EVERYTHING = Input(Role("columns", (Pattern("*"),)), Kind.ATTRIBUTES)
 class Profile:
     field: Field
     sample: Sample
+    _: KW_ONLY
+    called: str = ""  # the words that tell what it holds, where its name has others too
 
     @property
     def name(self) -> str:
@@ -38,7 +41,7 @@ class Profile:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return words_of(self.name)
+        return words_of(self.called or self.name)
 
     @property
     def values(self) -> Floats:
@@ -97,6 +100,10 @@ class Profile:
             return list(self.sample.levels(self.field))
         return [f"{value:.15g}" for value in np.unique(self.values[self.codes >= 0])]
 
+    @cached_property
+    def level_codes(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels)}
+
 
 @dataclass(eq=False)
 class Joint(Profile):
@@ -113,15 +120,17 @@ class Joint(Profile):
         return paired(self.sample.codes(self.field), self.second.codes).astype(np.int32)
 
 
-def survey(log: Dataset, by: Profile | None = None) -> list[Profile]:
+def survey(
+    log: Dataset, by: Profile | None = None, called: Mapping[str, str] = MappingProxyType({})
+) -> list[Profile]:
     """Every column, over a sample of rows or of whole lists. A small log is taken whole."""
-    fields = tuple(field for found in log.fields.values() for field in found)
+    fields = tuple(dict.fromkeys(field for found in log.fields.values() for field in found))
     # In a wide log, hashing a few numbers to choose rows by takes a fraction of the time.
     numbers = tuple(field for field in fields if field.type != "text")
     ids = numbers[:_FEW_NUMBERS] if not by and len(numbers) > 4 * _FEW_NUMBERS else ()
     rows = Rows(fields, whole=by.field if by else None, ids=ids)
     (got,) = Planner(log).whole([(Scope(), {"rows": rows})])
-    return [Profile(field, got["rows"]) for field in fields]
+    return [Profile(field, got["rows"], called=called.get(field.label, "")) for field in fields]
 
 
 def named(columns: Iterable[Profile], meaning: Meaning, at_least: int = 1) -> list[Profile]:

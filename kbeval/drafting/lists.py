@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from kbeval.data.positions import FEW_SLOTS, UNPLACED
 from kbeval.drafting.columns import Joint, Profile, named, paired
 from kbeval.drafting.common import times, users
-from kbeval.drafting.outcomes import MOST_LABELS, as_outcome
+from kbeval.drafting.outcomes import as_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
@@ -48,20 +48,15 @@ def find_order(columns: list[Profile]) -> tuple[Profile | None, Profile | None]:
 
 
 def find_split_list(plan: Plan, position: Profile) -> Profile | None:
-    """A list whose positions repeat, once for each page or for each kind of event."""
+    """A list whose positions repeat, once for each page."""
     others = [c for c in plan.columns if c.can_label and c is not position]
-    events = [c for c in others if c.is_text and c.distinct <= MOST_LABELS and as_outcome(c)]
     pages = sorted(filter(_counts_pages, others), key=lambda c: -words.PAGE.fit(c.words))
     rows = _distinct_rows(plan.columns)
     for list_id in _named_lists(others):
-        for part in (*events, *pages[:_MOST_TRIED]):
+        for part in pages[:_MOST_TRIED]:
             joint = Joint(list_id.field, list_id.sample, part)
             if part is list_id or _repeat_rate(joint, position, rows, named=True) > 0.01:
                 continue
-            if part in events:
-                comment = f"A slot has a row for each {spell(part.name)}, and each row counts."
-                plan.remarks.append(Remark(f"{comment} That understates high rates a little."))
-                return list_id
             # Those who turn the page are not like those who don't, so pages are not joined up.
             comment = f"Positions start again with each {spell(part.name)}, so a page is a list."
             plan.remarks.append(Remark(f"{comment} The order across pages is not judged."))

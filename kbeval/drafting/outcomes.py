@@ -65,7 +65,7 @@ def choose_outcome(
     if not best.sure:
         labels = ", ".join(map(quote, best.column.levels))
         plan.questions.append(Remark(f"Does `outcome` take the successes among {labels}?"))
-    if best.column.has_missing:
+    if best.column.has_missing and not best.column.field.gap:
         _missing_outcome(plan, best)
     return outcomes
 

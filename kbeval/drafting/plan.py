@@ -21,6 +21,7 @@ class Plan:
     columns: list[Profile]
     rule_base: str = "ranking"
     purpose: str = ""
+    lines: list[Remark] = field(default_factory=list)  # those that shape the rows
     guesses: dict[str, Guess] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)

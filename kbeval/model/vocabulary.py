@@ -34,7 +34,7 @@ class Meaning(NamedTuple):
 ID_WORDS = _set("id ids uuid guid key uid qid sku asin idx index unnamed")
 _FILLER = ID_WORDS | _set(
     "is has was did bool flag ind n num number no nr count total type name code hash at in of "
-    "usd eur gbp utc ms net daily weekly monthly pseudo"
+    "usd eur gbp utc ms net daily weekly monthly pseudo ga anonymous"
 )
 # A name with one of these is about the past or a forecast, not about this row's result.
 _BEFOREHAND = _set(
@@ -88,10 +88,10 @@ DURATION = Meaning(_set("watch play listen"))
 OUTCOMES = (LOSS, PURCHASE, CLICK, MONEY, RESPONSE, DURATION)
 
 POSITION = Meaning(
-    _set("position pos slot"),
+    _set("position pos slot ordinal"),
     _set("rank ranking display displayed shown order result list item serp rec"),
 )
-POSITION_WORDS = _set("position pos slot rank ranking order")
+POSITION_WORDS = _set("position pos slot ordinal rank ranking order")
 PAGE = Meaning(frozenset(), _set("page pg result results serp"))
 LIST = Meaning(
     _set("srch search query qid request req slate list serp impression pageview session")
@@ -104,7 +104,7 @@ ITEM = Meaning(
     frozenset(),
     _set(
         "item product prop property hotel sku asin listing doc document article video movie ad "
-        "offer content track song job"
+        "offer content track song job aid object"
     ),
 )
 TIME = Meaning(_set("timestamp datetime date ts"), _set("time day week month event created dt"))
@@ -114,6 +114,18 @@ SHUFFLED = Meaning(
 )
 PROPENSITY = _set("propensity pscore")
 SHOPPER = USER.alone | _set("srch search query session")
+
+# The kinds of row in a stream of events, and the column that tells them apart.
+EVENT = Meaning(
+    frozenset(), _set("event evt action activity kind verb behavior behaviour interaction")
+)
+SHOWN = _set(
+    "impression impressions imp imps shown served displayed list ranking results hits slate search "
+    "query request recommendation recommendations recs candidates response feed"
+)
+SEEN = _set("view viewed exposure exposed seen show display")
+PICKED = _set("select selected clickout open opened chosen")
+OFFSET = Meaning(_set("timeframe offset elapsed"), _set("time millis milliseconds seconds secs"))
 
 ARM = Meaning(
     _set("arm variant variation treatment treated"),

@@ -59,8 +59,8 @@ def test_every_event_is_accounted_for(shaped):
     assert intake.notes == (
         "2 of 7 events in a pandas frame went to a row; 1 had no row with their key; 1 came"
         " before their row; 2 came after its window; 1 lacked a key or a time.",
-        "There is no total for 1 row whose window was still open.",
         "There is no total for 1 row with no key or time to match events on.",
+        "There is no total for 1 row whose window was still open.",
     )
 
 
@@ -202,3 +202,18 @@ def test_the_filter_comes_after_crediting(shaped):
     where = parse_filter('device = "web"')
     total = "column n = count(from: e, on: user, at: time)"
     assert shaped(total, rows, tables={"e": events}, where=where)[0] == [(0,)]
+
+
+@pytest.mark.parametrize(
+    ("window", "kept", "why"),
+    [
+        (", within: 1 minute", slice(100, None), "before the events begin"),
+        ("", slice(200), "after"),
+    ],
+)
+def test_an_export_of_events_that_covers_less_time_leaves_no_false_zeros(shaped, window, kept, why):
+    rows = pd.DataFrame({"id": range(300), "time": map(at, range(300))})
+    line = f"column n = count(from: e, on: id, at: time{window})"
+    found, intake = shaped(line, rows, tables={"e": rows[kept]})
+    assert {n for (n,) in found} == {1, None}
+    assert f"There is no total for 100 rows from {why}" in " ".join(intake.notes)

@@ -2,31 +2,17 @@
 
 from collections.abc import Iterator
 from math import ceil
-from typing import NamedTuple
 
+from kbeval.data.events.coverage import OPEN, Coverage
 from kbeval.data.events.crediting import Fates
 from kbeval.data.events.reading import EventReader
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.text import count, join
 
-OPEN = "whose window was still open"
-_BLANK = "with no key or time to match events on"
+REFUSALS = ("no-events", "own-events", "no-match", "tied-rows", "open-windows")
 
 
-class Rows(NamedTuple):
-    rows: int
-    blank: int  # those that lack a key or a time
-    open: int
-    first: int  # the times that they span
-    last: int
-
-    @property
-    def why(self) -> str:
-        """Some rows have no total."""
-        return " or ".join(why for why, n in ((OPEN, self.open), (_BLANK, self.blank)) if n)
-
-
-def refuse_bad_match(reader: EventReader, rows: Rows, fates: Fates) -> None:
+def refuse_bad_match(reader: EventReader, rows: Coverage, fates: Fates) -> None:
     total, title = reader.total, reader.table.title
     keys = join(f"`{key.theirs.name}`" for key in reader.keys)
 
@@ -50,7 +36,7 @@ def refuse_bad_match(reader: EventReader, rows: Rows, fates: Fates) -> None:
     if fates.strangers_meanwhile > total.unmatched * fates.meanwhile:
         share = fates.strangers_meanwhile / fates.meanwhile
         message = f"{share:.0%} of the events in {title} have no row with their {keys}"
-        allowed = f"unmatched: {min(100, 5 * ceil(20 * share + 0.5))}%"
+        allowed = f"unmatched: {allowance(share)}"
         raise refusal("no-match", message, f"{alike} If the log covers only some, add `{allowed}`.")
     if not fates.credited:
         message = f"no event in {title} falls after a row with its key, and within the window"
@@ -59,12 +45,17 @@ def refuse_bad_match(reader: EventReader, rows: Rows, fates: Fates) -> None:
         message = f"{fates.tied / fates.credited:.0%} of the events fit several rows equally well"
         hint = "An event is credited to one row. Add a key that tells the rows apart"
         raise refusal("tied-rows", message, hint + ("." if total.at else ", or a time with `at:`."))
-    if rows.open and rows.open + rows.blank == rows.rows:
+    if OPEN in rows.counts and sum(rows.counts.values()) == rows.rows:
         message = f"{title} ends before any row's window has closed"
         raise refusal("open-windows", message, "Shorten `within`, or export later events too.")
 
 
-def remarks(reader: EventReader, rows: Rows, fates: Fates) -> Iterator[str]:
+def allowance(unmatched: float) -> str:
+    """A round share that leaves room for the next export."""
+    return f"{min(100, 5 * ceil(20 * unmatched + 0.5))}%"
+
+
+def remarks(reader: EventReader, rows: Coverage, fates: Fates) -> Iterator[str]:
     lost = {
         "had no row with their key": fates.strangers,
         "came before their row": fates.early,
@@ -80,6 +71,5 @@ def remarks(reader: EventReader, rows: Rows, fates: Fates) -> Iterator[str]:
         yield f"{count(fates.tied, 'event')} fitted several rows equally, and went to one by lot."
     if fates.without_value:
         yield f"{count(fates.without_value, 'event')} had no value to total, and added nothing."
-    for why, unknown in ((OPEN, rows.open), (_BLANK, rows.blank)):
-        if unknown:
-            yield f"There is no total for {count(unknown, 'row')} {why}."
+    for why, unknown in rows.counts.items():
+        yield f"There is no total for {count(unknown, 'row')} {why}."

@@ -34,7 +34,7 @@ class Events(NamedTuple):
     frame: Frame  # the keys, TIME, VALUE and IS_ROW
     keys: list[Compiled]
     value: Compiled
-    end: int | None  # the table's last time, if there is a window
+    period: tuple[int, int] | None  # the table's first and last time
     whole: Whole
     notes: list[str]
 
@@ -87,10 +87,10 @@ class EventReader:
         time = engine.to_micros(asked.field(self.at.theirs, "time").name) if self.at else "0"
         frame = compiler.frame.with_columns(**{VALUE: value.value, IS_ROW: is_row.cast(nw.Int32)})
         frame = engine.select(frame, {TIME: f"CAST({time} AS BIGINT)"}, keep=True)
-        end = self._end(frame) if total.within else None
-        return Events(frame, keys, value, end, chosen.whole, chosen.notes)
+        period = self._period(frame) if self.at else None
+        return Events(frame, keys, value, period, chosen.whole, chosen.notes)
 
-    def _end(self, events: Frame) -> int | None:
+    def _period(self, events: Frame) -> tuple[int, int] | None:
         """Events of every kind show how long the table was kept up."""
         assert self.at
         view, engine, time = self._view, self._view.engine, TIME
@@ -103,8 +103,9 @@ class EventReader:
                 time = engine.to_micros(next(iter(fields.values())).name)
             except KbevalError:  # other kinds of event write their times in another way
                 pass
-        found = engine.row(engine.select(events, {"n": f"count({time})", "end": f"max({time})"}))
-        return int(found["end"]) if found["n"] else None
+        asked_for = {name: f"{name}({time})" for name in ("count", "min", "max")}
+        found = engine.row(engine.select(events, asked_for))
+        return (int(found["min"]), int(found["max"])) if found["count"] else None
 
     def _paired(self, match: Match, roles: Mapping[str, Role], argument: str) -> Iterator[Key]:
         """A role's name is tried on the events before the name of its column."""

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import narwhals as nw
 
 from kbeval.data.engines.engine import Engine, Frame
+from kbeval.data.events.coverage import survey
 from kbeval.data.events.crediting import IS_ROW, TIME, VALUE, Ledger
-from kbeval.data.events.fates import Rows, refuse_bad_match, remarks
+from kbeval.data.events.fates import refuse_bad_match, remarks
 from kbeval.data.events.reading import EventReader, Events
 from kbeval.data.expressions import Compiled, Compiler
 from kbeval.data.field import FieldType
@@ -51,27 +52,29 @@ def add_total(
     theirs = events.frame.with_columns(**{key: pair[1] for key, pair in pairs.items()})
     theirs = engine.adopt(theirs.select(*keys, TIME, VALUE, IS_ROW))
 
-    blank = " OR ".join(f"{column} IS NULL" for column in (*keys, TIME))
-    is_open = f"{TIME} > {events.end - window}" if window and events.end is not None else "false"
-    found = _survey(engine, rows, blank, is_open)
+    coverage = survey(engine, rows, keys, events.period, window)
     ledger = Ledger(engine, rows, theirs, keys, window)
-    fates = ledger.fates(found.first, found.last)
-    refuse_bad_match(reader, found, fates)
+    fates = ledger.fates(coverage.first, coverage.last)
+    coverage = coverage.given(fates.credited)
+    refuse_bad_match(reader, coverage, fates)
     credited = ledger.credited([*own, *{INDEX} & set(rows.columns)] if fates.tied else [])
     totals = engine.keep(_aggregate(credited, total.function, name))
     ledger.close()
 
     holds = _HOLDS.get(total.function, events.value.holds)
     value = name if total.function in ("min", "max") else f"coalesce({name}, 0)"
-    unknown = f"{name}_unknown" if found.blank or found.open else None
+    unknown = f"{name}_unknown" if coverage.tests else None
     frame = rows.join(totals, on=ROW, how="left")
     if unknown:
-        frame = engine.select(frame, {unknown: f"({blank} OR {is_open})"}, keep=True)
+        tests = " OR ".join(f"({test})" for test in coverage.tests.values())
+        frame = engine.select(frame, {unknown: tests}, keep=True)
         value = f"CASE WHEN NOT {unknown} THEN {value} END"
     frame = engine.select(frame, {f"{name}_value": value}, keep=True)
     compiler.frame = frame.drop(*keys, TIME, name)
-    notes = [*events.notes, *remarks(reader, found, fates)]
-    return Totalled(Compiled(nw.col(f"{name}_value"), holds), unknown, found.why, notes)
+    notes = [*events.notes, *remarks(reader, coverage, fates)]
+    return Totalled(
+        Compiled(nw.col(f"{name}_value"), holds), unknown, " or ".join(coverage.tests), notes
+    )
 
 
 def _timed(engine: Engine, compiler: Compiler, reader: EventReader) -> Frame:
@@ -82,17 +85,6 @@ def _timed(engine: Engine, compiler: Compiler, reader: EventReader) -> Frame:
         raise error("wrong-type", "this is not a time", reader.at.ours.span)
     rows = compiler.frame.with_columns(_shown=time.value)
     return engine.select(rows, {TIME: engine.to_micros("_shown")}, keep=True).drop("_shown")
-
-
-def _survey(engine: Engine, rows: Frame, blank: str, is_open: str) -> Rows:
-    asked = {
-        "rows": "count(*)",
-        "blank": f"count(*) FILTER (WHERE {blank})",
-        "open": f"count(*) FILTER (WHERE NOT ({blank}) AND {is_open})",
-        "first": f"coalesce(min({TIME}), 0)",
-        "last": f"coalesce(max({TIME}), 0)",
-    }
-    return Rows(**engine.row(engine.select(rows, asked)))
 
 
 def _aggregate(credited: Frame, function: str, name: str) -> Frame:
