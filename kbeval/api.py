@@ -145,6 +145,7 @@ def compare(
     clicks: Any,
     columns: RoleColumns | None = None,
     *,
+    rules: Rules | None = None,
     links: Any = None,
     shown: Any = None,
     recommendations: Any = (),
@@ -164,7 +165,7 @@ def compare(
     """Score recommenders on a click log, fairly to those that were not live.
 
     Each table is a path or a frame. `recommendations` is a path, several, or a mapping from
-    models' names to tables.
+    models' names to tables. Of `rules`, only the lines that bind and shape the log are used.
     """
     from kbeval.comparing import comparing
     from kbeval.simulate.writing import new_file_writer
@@ -172,6 +173,7 @@ def compare(
     return comparing.compare(
         clicks,
         columns={role: parse_sources(role, to) for role, to in (columns or {}).items()},
+        rules=None if rules is None else load(rules),
         links=links,
         shown=shown,
         recommendations=recommendations,

@@ -28,6 +28,11 @@ _DEFAULTS = {name: given.default for name, given in signature(api.compare).param
     help="Bind session, item, time, and optionally category and source.",
 )
 @click.option(
+    "--rules",
+    metavar="FILE.kb",
+    help="Read the log by this file's `column`, `rows where` and `unnest` lines.",
+)
+@click.option(
     "--links", type=click.Path(), metavar="FILE", help="Each page's fixed links: item,target."
 )
 @click.option(
@@ -88,6 +93,7 @@ _DEFAULTS = {name: given.default for name, given in signature(api.compare).param
 def command(
     clicks: Sequence[str],
     columns: Sequence[str],
+    rules: str | None,
     models: Sequence[str],
     export_train: Path | None,
     report: Path | None,
@@ -115,6 +121,7 @@ def command(
         result = compare(
             list(clicks),
             columns={role: parse_sources(role, to) for role, to in split_columns(columns).items()},
+            rules=api.load(rules) if rules else None,
             export_train=new_file_writer(export_train) if export_train else None,
             models=",".join(models) if models else None,
             reading=replace(reading, progress=stage),

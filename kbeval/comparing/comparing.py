@@ -14,6 +14,7 @@ from kbeval.comparing.stream import read_stream, training_period
 from kbeval.data.options import Reading
 from kbeval.model.errors import error
 from kbeval.model.roles import Source
+from kbeval.model.rules import RuleBase
 
 MOST_SLOTS = 200  # every model's lists are held as items by slots, so this bounds memory
 
@@ -22,6 +23,7 @@ def compare(
     clicks: Any,
     *,
     columns: Mapping[str, tuple[Source, ...]],
+    rules: RuleBase | None,
     links: Any,
     shown: Any,
     recommendations: Any,
@@ -44,7 +46,7 @@ def compare(
     choices.check_names(built_in, own_names)
 
     sources = None if ignore_source else (_labels(link_sources), _labels(list_sources))
-    stream = read_stream(clicks, columns, sources, reading)
+    stream = read_stream(clicks, columns, rules, sources, reading)
     period, split_at = training_period(stream.clicks, test_share, split)
     counts = remarks.counted(stream, period)
     notes = list(remarks.notes(counts, stream))

@@ -134,7 +134,9 @@ def named(recommendations: Any) -> list[tuple[str, Any]]:
 def _read(data: Any, needs: list[Input], reading: Reading) -> tuple[Mapping[str, Any], Intake]:
     """A filter, a join, a sheet and `-c` belong to the click log alone."""
     try:
-        return read_table(data, needs, replace(reading, where=None, joins=(), sheet=None))
+        return read_table(
+            data, needs, replace(reading, where=None, joins=(), tables={}, sheet=None)
+        )
     except KbevalError as cause:
         hint = f"Its header must name {join(need.role.name for need in needs)}."
         problems = (

@@ -18,6 +18,8 @@ from kbeval.model.expressions import Column
 from kbeval.model.intake import Intake
 from kbeval.model.origins import LONGEST_VISIT, Origin, classify
 from kbeval.model.roles import Input, Kind, Role, Source
+from kbeval.model.rules import RuleBase
+from kbeval.model.shaping import Shaping
 from kbeval.model.text import count
 
 _ROLES = {
@@ -63,10 +65,15 @@ class Stream:
 def read_stream(
     data: Any,
     columns: Mapping[str, tuple[Source, ...]],
+    rules: RuleBase | None,
     sources: Sources | None,
     reading: Reading,
 ) -> Stream:
     """Without `sources`, the log's `source` column is not read."""
+    shaping = rules.shaping() if rules else Shaping()
+    bound = {name: role.sources for name, role in shaping.roles.items() if name in _ROLES}
+    columns = {name: sources for name, sources in bound.items() if sources} | dict(columns)
+    reading = replace(reading, shaping=replace(shaping, implied=True))
     table, intake = read_table(data, _needs(columns, sources), reading)
     ids = table["session"]
     first = np.append(True, pc.not_equal(ids[1:], ids[:-1]))

@@ -21,6 +21,7 @@ from kbeval.model.vocabulary import ID_WORDS, Meaning, words_of
 from kbeval.stats.arrays import Codes, Floats
 
 _FEW_NUMBERS = 12
+_FEW_TEXTS = 50
 EVERYTHING = Input(Role("columns", (Pattern("*"),)), Kind.ATTRIBUTES)
 
 
@@ -99,6 +100,12 @@ class Profile:
         if self.is_text:
             return list(self.sample.levels(self.field))
         return [f"{value:.15g}" for value in np.unique(self.values[self.codes >= 0])]
+
+    @property
+    def ends(self) -> list[str]:
+        """The first and the last of its texts in order, which is quick where it has many."""
+        texts = self.sample.dictionaries[self.field.name]
+        return [*texts[:_FEW_TEXTS].to_pylist(), *texts[-_FEW_TEXTS:].to_pylist()]
 
     @cached_property
     def level_codes(self) -> dict[str, int]:

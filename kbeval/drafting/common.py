@@ -1,10 +1,16 @@
 """The roles that several rule bases share."""
 
+import re
+
+import numpy as np
+
 from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
+from kbeval.stats.arrays import Floats
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d|$)")
 _EPOCH_2001 = 1e9
 _SPREADSHEET_DAYS = (36_526, 54_789)  # 2000 to 2050
 _COMPACT_DAYS = (2000_01_01, 2050_01_01)
@@ -15,7 +21,7 @@ def times(columns: list[Profile]) -> list[Profile]:
     full = [
         column for column in columns if (column.codes < 0).mean() < 0.02 and column.distinct > 1
     ]
-    typed = [column for column in full if column.field.type == "time"]
+    typed = [column for column in full if column.field.type == "time" or _is_iso(column)]
     numbers = [column for column in named(full, words.TIME) if column.is_numeric]
     counted = [c for c in numbers if c.bounds[0] >= _EPOCH_2001 or _within(c, _COMPACT_DAYS)]
     serial = [column for column in numbers if _within(column, _SPREADSHEET_DAYS)]
@@ -27,6 +33,26 @@ def ask_for_time_format(plan: Plan) -> None:
     if (time := plan.column("time")) and _within(time, _SPREADSHEET_DAYS):
         question = f"Does {spell(time.name)} hold a spreadsheet's day numbers?"
         plan.questions.append(Remark(f"{question} If so, add --time-format excel to the command."))
+
+
+def seconds_of(time: Profile) -> Floats:
+    """Since 1970, for any of `times`. Days that are written as numbers only keep their order."""
+    if time.is_text:
+        import pandas as pd
+
+        parsed = pd.to_datetime(time.levels, utc=True, format="ISO8601", errors="coerce")
+        since = (parsed - pd.Timestamp(0, tz="UTC")).total_seconds()
+        return np.append(since, np.nan)[time.codes]
+    size = float(np.nanmedian(time.values))
+    if time.field.type == "time":
+        return time.values
+    scale = 1000.0 ** -round(np.log10(size / _EPOCH_2001) / 3) if size >= _EPOCH_2001 else 86_400
+    return time.values * scale
+
+
+def _is_iso(column: Profile) -> bool:
+    """A frame or a Parquet file may hold its times as text."""
+    return column.is_text and all(map(_ISO.match, column.ends))
 
 
 def _within(column: Profile, limits: tuple[int, int]) -> bool:

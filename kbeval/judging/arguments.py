@@ -1,13 +1,12 @@
 """Turns a rule base's tester calls into inputs of a log, and the log's fields into testers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from kbeval.data.dataset import Dataset
-from kbeval.model.errors import error
-from kbeval.model.expressions import Column, Expression, Operation
+from kbeval.model.expressions import Column
 from kbeval.model.formulas import as_word
-from kbeval.model.roles import Derived, Input, Kind, Pattern, Role
+from kbeval.model.roles import Derived, Input, Kind, Pattern, Role, resolved
 from kbeval.model.rules import Call, RuleBase
 from kbeval.model.specs import keyword_for
 from kbeval.model.text import join
@@ -23,7 +22,7 @@ def inputs_of(rules: RuleBase, call: Call) -> Iterator[Input]:
 
 
 def filter_input(rules: RuleBase, where: Derived) -> Input:
-    return Input(Role(where.text, (resolved(rules, where),)), Kind.FLAG)
+    return Input(Role(where.text, (resolved(rules.roles, where),)), Kind.FLAG)
 
 
 def segment_input(rules: RuleBase, name: str) -> Input:
@@ -36,11 +35,6 @@ def segment_input(rules: RuleBase, name: str) -> Input:
 def time_input(rules: RuleBase) -> Input:
     role = rules.roles.get("time", Role("time", description="when the row was logged"))
     return Input(replace(role, optional=False), Kind.TIME)
-
-
-def resolved(rules: RuleBase, derived: Derived) -> Derived:
-    """The same expression, with each bound role replaced by what it is bound to."""
-    return replace(derived, expression=_substitute(derived.expression, rules.roles))
 
 
 def build_tester(rules: RuleBase, call: Call, dataset: Dataset) -> Tester:
@@ -101,22 +95,5 @@ def _in_columns(rules: RuleBase, role: Role) -> Role:
     """A `column` line speaks of the log's own columns; only a call's expression may name roles."""
     if role.name in rules.roles:
         return role
-    sources = (resolved(rules, s) if isinstance(s, Derived) else s for s in role.sources)
+    sources = (resolved(rules.roles, s) if isinstance(s, Derived) else s for s in role.sources)
     return replace(role, sources=tuple(sources))
-
-
-def _substitute(expression: Expression, roles: Mapping[str, Role]) -> Expression:
-    if isinstance(expression, Operation):
-        operands = tuple(_substitute(operand, roles) for operand in expression.operands)
-        return replace(expression, operands=operands)
-    if not isinstance(expression, Column) or expression.name not in roles:
-        return expression
-    match roles[expression.name].sources:
-        case ():
-            return expression
-        case (Column() as column,):
-            return column
-        case (Derived() as derived,):
-            return derived.expression
-    message = f"the role `{expression.name}` stands for several columns"
-    raise error("several-columns", message, expression.span, "Name one of them.")

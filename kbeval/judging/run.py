@@ -9,7 +9,7 @@ from kbeval.data.planner.accounting import account
 from kbeval.data.planner.groups import Grouping
 from kbeval.data.planner.planner import Planner
 from kbeval.judging.advice import uncontradicted
-from kbeval.judging.arguments import inputs_of, resolved, segment_input, time_input
+from kbeval.judging.arguments import inputs_of, segment_input, time_input
 from kbeval.judging.case import Case
 from kbeval.judging.concluding import conclude
 from kbeval.judging.grouping import across_arms, mark_changes
@@ -18,8 +18,8 @@ from kbeval.judging.sharing import share
 from kbeval.judging.verdict import Group, Judgement, Verdict
 from kbeval.logic.elimination import Reasoner
 from kbeval.model.errors import error, suggest
+from kbeval.model.roles import resolved
 from kbeval.model.rules import RuleBase
-from kbeval.model.shaping import Shaping
 
 
 def judge(
@@ -46,8 +46,8 @@ def judge(
     missing = rules.settings.get("missing_outcome")
     reading = replace(
         reading,
-        where=reading.where and resolved(rules, reading.where),
-        shaping=Shaping(rules.rows and resolved(rules, rules.rows), rules.unnest, rules.roles),
+        where=reading.where and resolved(rules.roles, reading.where),
+        shaping=rules.shaping(),
         missing_outcome=str(missing.value)
         if missing and missing.value
         else reading.missing_outcome,

@@ -1,9 +1,11 @@
 """Roles: what testers ask of a log, and the columns that fill them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from kbeval.model.expressions import Column, Expression
+from kbeval.model.errors import error
+from kbeval.model.expressions import Column, Expression, Operation
 from kbeval.model.spans import Span
 
 
@@ -65,3 +67,25 @@ class Input:
     skips: frozenset[Role] = frozenset()  # the roles whose columns its patterns leave out
     # For the log's other columns: the roles that make them needless, if the log has one.
     unless: frozenset[Role] | None = None
+
+
+def resolved(roles: Mapping[str, Role], derived: Derived) -> Derived:
+    """The same expression, with each bound role replaced by what it is bound to."""
+    return replace(derived, expression=_substitute(derived.expression, roles))
+
+
+def _substitute(expression: Expression, roles: Mapping[str, Role]) -> Expression:
+    if isinstance(expression, Operation):
+        operands = tuple(_substitute(operand, roles) for operand in expression.operands)
+        return replace(expression, operands=operands)
+    if not isinstance(expression, Column) or expression.name not in roles:
+        return expression
+    match roles[expression.name].sources:
+        case ():
+            return expression
+        case (Column() as column,):
+            return column
+        case (Derived() as derived,):
+            return derived.expression
+    message = f"the role `{expression.name}` stands for several columns"
+    raise error("several-columns", message, expression.span, "Name one of them.")

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from kbeval.model.formulas import BOOLEAN, Formula, Not, Or, Statement, Value
-from kbeval.model.roles import Derived, Role
-from kbeval.model.shaping import Unnest
+from kbeval.model.roles import Derived, Role, resolved
+from kbeval.model.shaping import Shaping, Unnest
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount, TesterSpec
 
@@ -91,6 +91,9 @@ class RuleBase:
     qualified: Mapping[str, str] = field(default_factory=dict)
     rows: Derived | None = None  # which rows of the log are judged
     unnest: Unnest | None = None
+
+    def shaping(self) -> Shaping:
+        return Shaping(self.rows and resolved(self.roles, self.rows), self.unnest, self.roles)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,6 @@ from kbeval.data.options import Reading
 from kbeval.data.planner.accounting import account
 from kbeval.data.planner.planner import Planner
 from kbeval.model.roles import Input, Kind, Role
-from kbeval.model.shaping import Shaping
 from kbeval.rules.arguments import parse_filter, parse_sources
 from kbeval.rules.loading import parse_rules
 
@@ -64,7 +63,7 @@ def shaped():
         rules = parse_rules("scenarios a, b\n" + lines)
         kind = dict(zip(rules.roles, kinds, strict=False))
         needs = [Input(role, Kind[kind.get(n, "ATTRIBUTES")]) for n, role in rules.roles.items()]
-        reading = Reading(shaping=Shaping(rules.rows, rules.unnest, rules.roles), **options)
+        reading = Reading(shaping=rules.shaping(), **options)
         with open_log(data, needs, reading) as log:
             found = log.engine.arrow(log.frame)
             columns = [found[f.name].to_pylist() for need in needs for f in log.fields[need]]

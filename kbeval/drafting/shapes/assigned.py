@@ -69,6 +69,9 @@ def _credited(look: Look, events: Look, found: Link, source: Source) -> Shape:
     if shown and happened and (happened.name != shown.name or not events.cut.unnest):
         shape.bind("time", shown.names, "When it was assigned. Earlier events don't count.")
         total = replace(total, at=spell(happened.name))
+    elif not events.cut.unnest:
+        comment = "One side has no time, so every event counts. Leave out any from before the test."
+        shape.remarks.append(Remark(comment))
     summed = amount and replace(total, function="sum", of=spell(amount.name))
     if amount and summed and (events.cut.unnest or not _few_carry(amount)):
         bind_total(shape, summed, found, "revenue", [] if events.cut.unnest else [total])

@@ -71,7 +71,7 @@ def among(column: str, labels: Sequence[str]) -> str:
 
 def _is_named(column: Profile) -> bool:
     is_event = words.EVENT.fit(column.words) == 2 and not column.named_as_id
-    return is_event or column.words == {"type"}
+    return is_event or column.name.rpartition(".")[2].lower() in ("type", "kind")
 
 
 def _is_plain_response(label: str) -> bool:

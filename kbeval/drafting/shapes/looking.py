@@ -14,11 +14,10 @@ from kbeval.model.expressions import Column
 from kbeval.model.quoting import quote, spell
 from kbeval.model.roles import Input, Kind, Role
 from kbeval.model.shaping import Shaping, Unnest, index_of
-from kbeval.model.vocabulary import ID_WORDS, words_of
+from kbeval.model.vocabulary import words_of
 from kbeval.rules.arguments import parse_filter
 
-_VAGUE = ID_WORDS | {"name", "type", "value", "code", "category"}  # these need their parent's name
-_SHOWN_VALUES = 50
+_VAGUE = {"id", "uuid", "guid", "key", "name", "type", "value", "code", "category"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class Looker:
 
     def _inside(self, table: str | None) -> Inside:
         texts = (column for column in self.flat(table).columns if column.is_text)
-        nested = [c.name for c in texts if any(v.startswith(("{", "[")) for v in _some(c))]
+        nested = [c.name for c in texts if any(v.startswith(("{", "[")) for v in c.ends)]
         return self._opened.inside(nested, table)
 
     def _look(self, cut: Cut) -> Look | None:
@@ -123,11 +122,6 @@ def unnest_line(unnest: Unnest) -> str:
     if unnest.within_pair:
         return f"{line} by {quote(unnest.separator)} and {quote(unnest.within_pair)}"
     return line if unnest == Unnest(unnest.lists) else f"{line} by {quote(unnest.separator)}"
-
-
-def _some(column: Profile) -> Sequence[str]:
-    """The last in order, where those that start with a bracket tend to be."""
-    return column.levels[-_SHOWN_VALUES:] + column.levels[:_SHOWN_VALUES]
 
 
 def _elements(items: str, cut: Cut, inside: Inside) -> list[str]:

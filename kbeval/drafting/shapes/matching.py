@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbeval.drafting.columns import Profile, paired
+from kbeval.drafting.common import seconds_of
 from kbeval.stats.arrays import Floats
 
 _MOST_KEYS = 12  # of each side
-_EPOCH = 1e8  # smaller numbers are days, and have no clock
 
 
 class Pair:
@@ -75,7 +75,7 @@ def delays(found: Link, shown: Profile, happened: Profile) -> Floats:
     rows, events = _cells(found.pairs)
     has_row = np.isin(events, rows[rows >= 0]) & (happened.codes >= 0)
     cells = np.concatenate([rows, events[has_row]])
-    times = np.concatenate([_seconds(shown), _seconds(happened)[has_row]])
+    times = np.concatenate([seconds_of(shown), seconds_of(happened)[has_row]])
     is_event = np.arange(len(cells)) >= len(rows)
     order = np.lexsort((is_event, times, cells))
     cells, times, is_event = cells[order], times[order], is_event[order]
@@ -87,18 +87,7 @@ def delays(found: Link, shown: Profile, happened: Profile) -> Floats:
 
 def span_of(time: Profile) -> float:
     """In seconds."""
-    return float(np.nanmax(seconds := _seconds(time)) - np.nanmin(seconds))
-
-
-def _seconds(time: Profile) -> Floats:
-    values = time.values
-    if time.field.type == "time":
-        return values
-    size = float(np.nanmedian(values))
-    if size < _EPOCH:
-        return values * 86_400
-    scaled: Floats = values / 1000 ** round(np.log10(size / 1e9) / 3)
-    return scaled
+    return float(np.nanmax(seconds := seconds_of(time)) - np.nanmin(seconds))
 
 
 def _ids(columns: Sequence[Profile], least: int = 3) -> list[Profile]:
