@@ -11,7 +11,7 @@ import pytest
 from pyarrow import parquet
 
 import kbeval
-from benchmarks import case_study_data, ordinary_experiments
+from benchmarks import case_study_data, event_streams, ordinary_experiments
 from kbeval.data.engines.draws import with_draw
 from kbeval.data.engines.duck import start_duck
 from kbeval.data.engines.spark import start_spark
@@ -23,6 +23,7 @@ from kbeval.data.types import forms, time_forms
 from kbeval.model.errors import KbevalError
 from kbeval.model.roles import Input, Kind, Role
 from kbeval.rules.arguments import parse_filter, parse_sources
+from kbeval.rules.loading import parse_rules
 from tests import awkward
 
 pytest.importorskip("pyspark", reason="the extra `spark` is not installed")
@@ -276,3 +277,37 @@ def test_a_clear_error_without_java(monkeypatch, tmp_path):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     with pytest.raises(KbevalError, match="needs Java"):
         kbeval.judge("ranking", "log.csv", engine="spark")
+
+
+def test_nested_rows_and_their_totals_are_alike(any_mode, tmp_path):
+    rows, events = event_streams.streams(seed=4)
+    requests = [
+        {
+            "kind": "shown" if row["n"] % 9 else "other",
+            "user": row["user"],
+            "time": row["time"],
+            "hits": [{"item": (row["item"] + step) % 3} for step in range(row["n"] % 3)],
+            "labels": "|".join(["a.b-1", "c-0"][: row["n"] % 3]),
+            "params": [{"key": "page", "value": {"text": None, "number": row["n"]}}],
+            "json": f'{{"a": {{"b": {row["n"]}}}}}' if row["n"] % 2 else "NULL",
+        }
+        for row in rows
+    ]
+    parquet.write_table(pa.Table.from_pylist(requests), tmp_path / "requests.parquet")
+    rules = parse_rules(f"""scenarios a, b
+        rows where kind = "shown"
+        unnest hits, labels by "|" and "-"
+        column item = hits.item
+        column x = index(hits), labels.key, labels.value, params.page, json.a.b
+        column y = {event_streams.written("sum", 10)}
+        column later = (time + params.page / 24)""")
+    kinds = {"later": Kind.TIME}
+    needs = [Input(role, kinds.get(name, Kind.ATTRIBUTES)) for name, role in rules.roles.items()]
+    found = []
+    for engine in ("spark", "duckdb"):
+        tables = {"events": pa.Table.from_pylist(events)}
+        reading = Reading(engine=engine, tables=tables, shaping=rules.shaping())
+        with open_log(tmp_path / "requests.parquet", needs, reading) as log:
+            found.append((sorted(log.engine.arrow(log.frame).to_pylist(), key=repr), log.intake))
+    assert found[0] == found[1]
+    assert len(found[0][0]) == 60

@@ -58,7 +58,9 @@ def left_join(
     if len(rows):
         key = join(f"`{n}` = {v[0]}" for n, v in zip(joined.keys.values(), values, strict=True))
         message = f"{joined.table.title} has {rows[0]:,} rows with {key}"
-        hint = "A joined table needs one row for each key: add a key, or total its rows first."
+        hint = (
+            "A joined table needs one row for each key: add a key, or total its rows with --table."
+        )
         raise error("repeated-key", message, hint=hint)
     names = [f"{marker}_{i}" for i in range(len(keys))]
     sides: tuple[dict[str, nw.Expr], ...] = ({}, {})

@@ -252,7 +252,7 @@ def test_event_rows_and_unknown_positions_keep_their_list():
     log = shown()
     clicks = log[log.click == 1].assign(action="click")
     events = pd.concat([log.assign(action="view"), clicks]).drop(columns="click")
-    assert {"column list = query_id", 'column outcome = (action = "click")'} <= lines(events)
+    assert {"column list = query_id", 'rows where action = "view"'} <= lines(events)
     log.loc[log.index % 5 == 0, "rank"] = -1
     assert {"column list = query_id", "column position = rank"} <= lines(log)
 
