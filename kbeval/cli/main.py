@@ -88,7 +88,7 @@ def _crash(cause: Exception) -> str:
         import traceback
 
         return "".join(traceback.format_exception(cause))
-    hint = f"This is a fault in kbeval. To report it, run again with {_TRACE}=1."
+    hint = f"This is a fault in kbeval or in a custom tester. {_TRACE}=1 shows where."
     return str(error("crash", f"{type(cause).__name__}: {cause}", hint=hint))
 
 

@@ -82,7 +82,7 @@ class FileTable(Table):
     def shown_decimal(self) -> str | None:
         if any(one.file.format != "csv" for one in self._files):
             return None  # a stored number says nothing of how text beside it was typed
-        marks = {one.layout and shown_decimal(one.path, one.layout) for one in self._files}
+        marks = {shown_decimal(one.path, one.layout) for one in self._files if one.layout}
         return marks.pop() if len(marks) == 1 else None
 
     def store(self, typed: Frame) -> Frame:
