@@ -132,10 +132,11 @@ def against_polars(size, repeats):
             [*released(), "judge", "ranking", flat, "-c", _COLUMNS, "--format", "json"], repeats
         )
         assert math.isclose(gradient(ours), gradient(second), abs_tol=0.03)  # each has its sample
+        peak = max(first.megabytes, second.megabytes)
         yield (
             "JSON Lines and CSV" if form == "text" else "Parquet",
             f"{ours.seconds:.1f} s, {ours.megabytes:,.0f} MB",
-            f"{first.seconds:.1f} + {second.seconds:.1f} s, {max(first.megabytes, second.megabytes):,.0f} MB",
+            f"{first.seconds:.1f} + {second.seconds:.1f} s, {peak:,.0f} MB",
             f"{(first.seconds + second.seconds) / ours.seconds:.2f}×",
         )
 

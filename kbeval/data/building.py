@@ -41,6 +41,7 @@ class Builder:
         # Before any event is credited, since a row's copy would compete with it for them.
         wholes = self._loader.gathered.wholes
         self._drop_overlaps({table: key for table, whole in wholes if (key := _key(table, whole))})
+        self._loader.release()
         loaded, valid = self._validated()
         counts = valid.rows, valid.filtered
         copies = count_copies(engine, log, valid.frame, counts) if loaded.spans else 1

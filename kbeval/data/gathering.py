@@ -100,6 +100,10 @@ class Gatherer:
                 found.wholes.append((reader.table, found.events[total].whole))
         return found
 
+    def release(self) -> None:
+        for nesting in self._nestings.values():
+            nesting.release()
+
     def _explored(self, table: Table, named: Sequence[Column]) -> Nesting:
         nesting = self._nestings[table]
         for name in dict.fromkeys(column.name for column in named):

@@ -70,6 +70,10 @@ class Loader:
         self._ask_for_all()
         self.gathered = self._gatherer.read()
 
+    def release(self) -> None:
+        """Frees the untyped columns, which `gathered.wholes` are made from."""
+        self._gatherer.release()
+
     def load(self, engine: Engine) -> Loaded:
         """Roles that read one column as one kind get the same field, so their needs can merge."""
         loaded = self._joined(engine)

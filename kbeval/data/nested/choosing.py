@@ -71,18 +71,30 @@ class Choice:
         unnested = unnested or bool(inner or self._tests[True])
         frame, unchosen = self._passing(view.nesting.frame, False)
         rows, empty, size = self._count(frame, unnested)
+        if not unnested:
+            frame, fields = self._finish(frame, uses, [], size, numbered)
+            whole = Whole(frame, list(fields.values()), rows)
+            return Chosen(frame, fields, whole, size, unchosen, empty, self._notes)
         frame, fields = self._convert(frame, outer)
         whole = Whole(frame, list(fields.values()), rows)
-        if unnested:
-            frame, dropped = self._passing(view.unnest(frame), True)
-            unchosen, size = unchosen + dropped, size - dropped
-            frame, elements = self._convert(frame, inner)
-            fields |= elements
-        frame = frame.select(*uses.values(), *[INDEX] * (unnested and numbered))
-        frame = self._engine.numbered(frame, ROW) if numbered else frame
-        is_small = self._engine is self._duck and size * len(frame.columns) < _HELD_CELLS
-        frame = self._duck.hold(frame) if is_small else self._engine.store(frame)
-        return Chosen(frame, fields, whole, size, unchosen, empty, self._notes)
+        frame, dropped = self._passing(view.unnest(frame), True)
+        size, carried = size - dropped, [*outer.values(), *[INDEX] * numbered]
+        frame, elements = self._finish(frame, inner, carried, size, numbered)
+        return Chosen(frame, fields | elements, whole, size, unchosen + dropped, empty, self._notes)
+
+    def _finish(
+        self, frame: Frame, uses: Mapping[Use, str], carried: list[str], size: int, numbered: bool
+    ) -> tuple[Frame, dict[Use, Field]]:
+        """Types the last columns, and stores the rows."""
+
+        def store(typed: Frame) -> Frame:
+            typed = self._engine.numbered(typed, ROW) if numbered else typed
+            is_small = size * len(typed.columns) < _HELD_CELLS
+            return self._engine.keep(typed) if is_small else self._engine.store(typed)
+
+        if not uses:
+            return store(frame.select(carried)), {}
+        return convert(self._view.over(frame, carried, store), uses, self._reading, self._duck)
 
     def look(self, uses: Mapping[Use, str]) -> tuple[Frame, dict[Use, Field]]:
         """Every row, for one query."""

@@ -98,6 +98,10 @@ class Nesting:
             table.check_scan()
         return frame
 
+    def release(self) -> None:
+        if "frame" in vars(self):
+            self.table.engine.release(self.frame)
+
     def _opened(self, root: str) -> str:
         return f"{self.table.alias(root)}_opened"
 

@@ -1,7 +1,7 @@
 """A table with a column for each nested value, and a row for each element of its lists."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from kbeval.model.quoting import quote, spell
 from kbeval.model.shaping import Unnest, index_of, indexed
 from kbeval.model.spans import Span
 
+Store = Callable[[Frame], Frame]
 INDEX = "_index"
 # Python and PostgreSQL put brackets round a list that they write as text, and quotes round text.
 _BRACKETS = r"^\s*[\[{(]\s*|\s*[\]})]\s*$"
@@ -39,6 +40,7 @@ class View(Table):
         self.lists: dict[str, _Place] = {}  # those that are unnested
         self.packed = False  # whether they are text
         self._frame: Frame | None = None
+        self._store: Store | None = None
         self._places = {n: _Place(Path(n), base.alias(n), base.untyped(n)) for n in base.names}
         for name, path in nesting.values.items():
             if not path.inside:
@@ -83,10 +85,11 @@ class View(Table):
         elements = {f"_element{i}": items for i, items in enumerate(lists)}
         return self.engine.unnest(frame, elements, INDEX).drop(*lists)
 
-    def over(self, frame: Frame, carried: Collection[str]) -> "View":
+    def over(self, frame: Frame, carried: Collection[str], store: Store | None = None) -> "View":
         """The same columns, over some rows of `nesting.frame`, or those unnested."""
         stage = copy(self)
         stage._frame, stage.carried = frame, tuple(carried)
+        stage._store, stage.parsed = store, store is not None
         return stage
 
     def read(self, names: Sequence[str]) -> Frame:
@@ -101,7 +104,7 @@ class View(Table):
         return self._places[name].untyped
 
     def store(self, typed: Frame) -> Frame:
-        return typed  # `typed_rows` stores the last of its steps
+        return self._store(typed) if self._store else typed
 
     def shown_decimal(self) -> str | None:
         return self.nesting.table.shown_decimal()

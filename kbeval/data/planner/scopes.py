@@ -8,10 +8,9 @@ import numpy as np
 
 from kbeval.data.answers import Census
 from kbeval.data.dataset import Dataset
-from kbeval.data.engines.draws import with_draw
 from kbeval.data.engines.engine import Engine, Frame, distinct
 from kbeval.data.field import Field
-from kbeval.data.planner.slices import SLICE_ROWS
+from kbeval.data.planner.slices import SLICE_ROWS, one_part
 from kbeval.data.repeats import DUPLICATE
 from kbeval.model.text import count
 
@@ -80,7 +79,6 @@ def slots_repeat(dataset: Dataset, list_: Field, position: Field) -> bool:
     engine, rows = dataset.engine, dataset.intake.rows_used
     slots = dataset.frame.select(list_.name, position.name).drop_nulls()
     if rows > SLICE_ROWS:
-        drawn = with_draw(engine, slots, [list_.name], 0, "_draw")
-        slots = drawn.filter(nw.col("_draw") < SLICE_ROWS / rows)
+        slots = one_part(engine, slots, [list_.name], rows // SLICE_ROWS)
     sizes = slots.group_by(list_.name, position.name).agg(_rows=nw.len())
     return engine.count(sizes.filter(nw.col("_rows") > 1)) > 0

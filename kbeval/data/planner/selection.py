@@ -80,6 +80,8 @@ class Selector:
     def _lists(self, frame: Frame, by: Field) -> Frame:
         most, on = most_rows(self.need), [*self.keys, by.name]
         lists = frame.drop_nulls(by.name).group_by(*on).agg(nw.col(_HIT).max(), _length=nw.len())
+        # Kept, or the engine would hash each id again wherever a filter mentions its draw.
+        lists = self.engine.keep(with_draw(self.engine, lists, [by.name], self.seed, _DRAW))
         found, group = self._collect(lists, ["_length", _HIT], {})
         length, hit, count = (found[name].astype(np.int64) for name in ("_length", _HIT, _SIZE))
         longest = np.maximum(LONGEST_LIST, most // np.maximum(self._by_group(group, count), 1))
@@ -90,8 +92,7 @@ class Selector:
         left = np.maximum(most - np.round(unlisted * stray_chance), 1)
         hits, zeros = (self._by_group(group, rows * side) for side in (hit, 1 - hit))
 
-        drawn = with_draw(self.engine, lists, [by.name], self.seed, _DRAW)
-        chosen = self._weighted(drawn, self._chances(hits, zeros, left, _HIT_LISTS))
+        chosen = self._weighted(lists, self._chances(hits, zeros, left, _HIT_LISTS))
         chosen = self._with(chosen.filter(nw.col(_DRAW) < nw.col(_CHANCE)), _longest=longest)
         thinning = (nw.col("_longest") / nw.col("_length")).clip(upper_bound=1.0)
         chosen = chosen.select(*on, thinning.alias(_CHANCE), nw.col(WEIGHT) / thinning)

@@ -20,6 +20,7 @@ CUT_OFF = "cut off at the end of the file"
 TOTAL = "a total under the table"
 _HELD_BYTES = 500e6  # of text; more goes to a file, which is slower but takes no memory
 _COMPRESSION = 10  # compressed formats hold about this many times their size
+_VALUES_IN_JSON = 0.5  # the rest of it is keys
 _FAULTS = {
     "TOO MANY COLUMNS": "has more fields than the header",
     "MISSING COLUMNS": "has fewer fields than the header",
@@ -89,6 +90,7 @@ class FileTable(Table):
         size = sum(
             one.path.stat().st_size
             * (_COMPRESSION if one.format == "parquet" or compression(one.path) else 1)
+            * (_VALUES_IN_JSON if one.format == "json" else 1)
             for one in self._files
         )
         return self.engine.hold(typed) if size < _HELD_BYTES else self.engine.store(typed)
