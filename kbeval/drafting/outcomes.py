@@ -13,6 +13,7 @@ from kbeval.model.text import figure
 from kbeval.stats.arrays import Floats
 
 MOST_LABELS = 12
+_STRAY_BLANKS = 0.1  # with fewer among amounts that are never 0, a blank may be a gap
 
 
 class Outcome(NamedTuple):
@@ -81,7 +82,7 @@ def _missing_outcome(plan: Plan, outcome: Outcome) -> None:
     elif _is_large_count(plan, outcome):
         comment = f"{name} is a large count wherever it is given, so a blank is unknown, not zero."
         plan.remarks.append(Remark(comment, "set missing_outcome = drop"))
-    elif outcome.values[~lacking].all():
+    elif outcome.values[~lacking].all() and lacking.mean() > _STRAY_BLANKS:
         comment = f"{name} is filled in only where something happened."
         plan.remarks.append(Remark(comment, "set missing_outcome = zero"))
     else:

@@ -35,6 +35,8 @@ def stored_as(form, records, folder):
     path = folder / f"log.{form}"
     if form == "jsonl":
         path.write_text(as_lines(records))
+    elif form == "json":  # each value once more as text
+        path.write_text(as_lines([{k: v and json.dumps(v) for k, v in r.items()} for r in records]))
     elif form == "parquet":
         parquet.write_table(pa.Table.from_pylist(records), path)
     elif form == "csv":
@@ -45,7 +47,7 @@ def stored_as(form, records, folder):
     return path
 
 
-@pytest.mark.parametrize("form", ["jsonl", "parquet", "csv", "pandas", "polars"])
+@pytest.mark.parametrize("form", ["jsonl", "json", "parquet", "csv", "pandas", "polars"])
 def test_every_source_unnests_alike(shaped, tmp_path, form):
     rows, intake = shaped(LINES, stored_as(form, REQUESTS, tmp_path))
     assert rows == [(1, 1, "007", 1.5, "app"), (1, 2, "7", None, "app"), (2, 1, "x", 3.0, None)]
@@ -155,3 +157,15 @@ def test_keys_that_differ_in_case_are_one_column_unless_they_clash(shaped, save)
     assert shaped("column x = id", log)[0] == [(1,), (2,), (3,)]
     with pytest.raises(KbevalError, match="differ only in case"):
         shaped("column x = id", save(as_lines([{"id": 1, "ID": 2}]), "clash.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("odd", "last"), [({"price": "n/a"}, None), ({"price": "2,50"}, "wrong-type"), ("NULL", None)]
+)
+def test_a_late_value_of_another_kind_is_read_as_text_would_be(shaped, save, odd, last):
+    log = save(as_lines([{"a": {"price": 1.5}}] * FIRST_VALUES + [{"a": odd}]), "log.jsonl")
+    try:
+        found = shaped("column x = a.price", log, ["NUMBER"])[0][-1][0]
+    except KbevalError as error:
+        found = error.problems[0].code
+    assert found == last

@@ -51,7 +51,8 @@ def walk(name: str, path: Path, values: Sequence[Any]) -> Iterator[tuple[str, Pa
             yield from walk(name, replace(path.then(Each()), inside=name), elements)
         return
     if path.steps:
-        yield name, path, not records
+        kinds = set(map(type, values)) - {type(None), int}
+        yield name, replace(path, has_fractions=kinds == {float}), not records
     for field in _commonest(key for record in records for key in record):
         inner = [record[field] for record in records if field in record]
         yield from walk(f"{name}.{field}", path.then(Member(field)), inner)

@@ -32,6 +32,7 @@ class Nesting:
         self._objects: dict[str, list[Any]] = {}
         self._columns = {folded(name): name for name in reversed(table.names)}
         self._needed: dict[Path, None] = {}
+        self._stored: Frame | None = None
 
     def explore(self, name: str, whole: bool = False) -> None:
         """Looks into the column that a dotted name or pattern starts with, or is if `whole`."""
@@ -87,20 +88,34 @@ class Nesting:
 
     @cached_property
     def frame(self) -> Frame:
-        table = self.table
-        columns = {table.alias(p.root): table.alias(p.root) for p in self._needed if not p.steps}
-        opened = dict.fromkeys(path.root for path in self._needed if path.steps)
-        columns |= {self._opened(root): self._parsed(root) for root in opened}
-        raw = table.read(list(dict.fromkeys(path.root for path in self._needed)))
-        frame = table.engine.select(raw, columns)
+        table, alias = self.table, self.table.alias
+        roots = list(dict.fromkeys(path.root for path in self._needed))
+        whole = {path.root for path in self._needed if not path.steps}
+        opened = {path.root for path in self._needed if path.steps}
+        columns = {alias(root): alias(root) for root in roots if root in whole}
+        shapes = {root: self._shape(root, True) for root in roots if root in opened}
+        if (
+            shapes
+            and not whole & opened
+            and (stored := table.store_parsed(roots, shapes)) is not None
+        ):
+            self._stored = stored
+            return table.engine.select(
+                stored, columns | {self._opened(r): alias(r) for r in shapes}
+            )
+        columns |= {self._opened(root): self._parsed(root) for root in shapes}
+        frame = table.engine.select(table.read(roots), columns)
         if table.parsed or any(self.is_json[root] for root in opened):
-            frame = table.store(frame)
+            frame = self._stored = table.store(frame)
             table.check_scan()
         return frame
 
     def release(self) -> None:
-        if "frame" in vars(self):
-            self.table.engine.release(self.frame)
+        if self._stored is not None:
+            self.table.engine.release(self._stored)
+
+    def _shape(self, root: str, typed: bool = False) -> Any:
+        return shape_of((path for path in self._needed if path.root == root), typed)
 
     def _opened(self, root: str) -> str:
         return f"{self.table.alias(root)}_opened"
@@ -109,7 +124,7 @@ class Nesting:
         column = self.table.alias(root)
         if not self.is_json[root]:
             return column
-        shape = shape_of(path for path in self._needed if path.root == root)
+        shape = self._shape(root)
         start = "[" if isinstance(shape, list) else "{"  # anything else, such as `NULL`, is missing
         text = f"CASE WHEN {column} LIKE '{start}%' THEN {column} END"
         return self.table.engine.parse_json(text, shape)

@@ -44,6 +44,7 @@ class Path:
     root: str  # a column of the table
     steps: tuple[Step, ...] = ()
     inside: str | None = None  # the list whose elements it passes through
+    has_fractions: bool = False  # whether its first values are numbers, and not all whole
 
     def then(self, step: Step) -> "Path":
         return Path(self.root, (*self.steps, step), self.inside)
@@ -67,23 +68,23 @@ def follow(engine: Engine, value: str, steps: Iterable[Step]) -> str:
     return value
 
 
-def shape_of(paths: Iterable[Path]) -> Any:
-    """No more than these paths need, for `Engine.parse_json`."""
+def shape_of(paths: Iterable[Path], typed: bool = False) -> Any:
+    """No more than these paths need, for `Engine.parse_json`. Values are text unless `typed`."""
     shape: Any = _TEXT
     for path in paths:
-        shape = _widened(shape, path.steps)
+        shape = _widened(shape, path.steps, "DOUBLE" if typed and path.has_fractions else _TEXT)
     return shape
 
 
-def _widened(shape: Any, steps: Sequence[Step]) -> Any:
+def _widened(shape: Any, steps: Sequence[Step], leaf: str) -> Any:
     if not steps:
-        return shape
+        return leaf if shape == _TEXT else shape
     step, *rest = steps
     if isinstance(step, Member | Either):
         fields = shape if isinstance(shape, dict) else {}
         names = step.names if isinstance(step, Either) else (step.name,)
-        return fields | {name: _widened(fields.get(name, _TEXT), rest) for name in names}
+        return fields | {name: _widened(fields.get(name, _TEXT), rest, leaf) for name in names}
     element = shape[0] if isinstance(shape, list) else _TEXT
     if isinstance(step, Entry):
-        element, rest = _widened(element, [Member(step.field)]), [Member("value"), *rest]
-    return [_widened(element, rest)]
+        element, rest = _widened(element, [Member(step.field)], _TEXT), [Member("value"), *rest]
+    return [_widened(element, rest, leaf)]

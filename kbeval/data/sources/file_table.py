@@ -1,6 +1,9 @@
 """Files stacked into one table, by column name, on the embedded engine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import duckdb
 
 from kbeval.data.engines.duck import Duck
 from kbeval.data.engines.engine import Frame
@@ -9,6 +12,7 @@ from kbeval.data.sources.copies import Readable, make_readable
 from kbeval.data.sources.delimited import find_line, shown_decimal, wrong_encoding
 from kbeval.data.sources.files import File, path_columns
 from kbeval.data.sources.formats import compression
+from kbeval.data.sources.json_lines import with_shapes
 from kbeval.data.sources.lines import TOO_LONG
 from kbeval.data.sources.parts import find_parts
 from kbeval.data.sources.stacking import Stacking
@@ -69,12 +73,22 @@ class FileTable(Table):
                 self.notes.append(f"`{name}` in {file} {_UNCOMPUTED}, and was not read.")
 
     def read(self, names: Sequence[str]) -> Frame:
+        return self._select(names, [part.scan for part in self._parts])
+
+    def store_parsed(self, names: Sequence[str], shapes: Mapping[str, Any]) -> Frame | None:
+        scans = [with_shapes(part.scan, shapes, self.engine) for part in self._parts]
+        try:
+            return self.store(self._select(names, [*filter(None, scans)])) if all(scans) else None
+        except duckdb.InvalidInputException:
+            return None
+
+    def _select(self, names: Sequence[str], scans: Sequence[str]) -> Frame:
         columns = [self._column(name) for name in names]
         aliases = [self.alias(name) for name in names]
         selects = []
-        for part, *values in zip(self._parts, *columns, strict=True):
+        for scan, *values in zip(scans, *columns, strict=True):
             listed = (f"{value} AS {alias}" for value, alias in zip(values, aliases, strict=True))
-            selects.append(f"SELECT {', '.join(listed)} FROM {part.scan}")
+            selects.append(f"SELECT {', '.join(listed)} FROM {scan}")
         return self.engine.query(" UNION ALL BY NAME ".join(selects))
 
     def untyped(self, name: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from kbeval.data.engines.engine import Engine, Frame
 
@@ -60,6 +61,13 @@ class Table(ABC):
     def store(self, typed: Frame) -> Frame:
         """Computes a frame made from `read`, once."""
         return self.engine.store(typed)
+
+    def store_parsed(self, names: Sequence[str], shapes: Mapping[str, Any]) -> Frame | None:
+        """`read` and `store`, with these columns' JSON parsed in the same pass as the file.
+
+        None where the source can't, or a value does not fit its shape.
+        """
+        return None
 
     def check_scan(self) -> None:  # noqa: B027
         """After a scan of a parsed table: refuses or counts the lines that were not rows."""
