@@ -7,11 +7,10 @@ from kbeval.data.engines.duck import Duck
 from kbeval.data.engines.engine import Engine
 from kbeval.data.gathering import Sources
 from kbeval.data.loading import Loaded, Loader
-from kbeval.data.nested.choosing import Whole
 from kbeval.data.options import Reading
-from kbeval.data.overlaps import Once, overlap_key
+from kbeval.data.overlaps import Once, Whole, overlap_key
 from kbeval.data.repeats import DUPLICATE, count_copies, one_copy
-from kbeval.data.schema import Schema
+from kbeval.data.roles import named_columns
 from kbeval.data.sources.table import Table
 from kbeval.data.validation import FILTERED, Valid, validate
 from kbeval.model.errors import error
@@ -40,21 +39,28 @@ class Builder:
         log, engine = self._tables.log, self._engine
         # Before any event is credited, since a row's copy would compete with it for them.
         wholes = self._loader.gathered.wholes
-        self._drop_overlaps({table: key for table, whole in wholes if (key := _key(table, whole))})
+        keys = {t: key for t, whole in wholes if (key := self._key(t.engine, t, whole))}
+        self._drop_overlaps(keys)
         self._loader.release()
         loaded, valid = self._validated()
         counts = valid.rows, valid.filtered
+        flat = Whole(loaded.frame, list(loaded.spans), sum(counts))
         copies = count_copies(engine, log, valid.frame, counts) if loaded.spans else 1
         if copies > 1:
             self._left_out[DUPLICATE] = valid.rows - valid.rows // copies
             self._notes.append(f"The log is {copies} copies of the same rows; one copy was used.")
             frame = one_copy(engine, valid.frame, copies)
             valid = valid._replace(frame=frame, rows=valid.rows // copies)
-        elif not wholes and (key := overlap_key(engine, log, loaded, sum(counts))):
+        elif not wholes and (key := self._key(engine, log, flat)):
             self._drop_overlaps({log: key})
             valid = self._validated()[1]
         intake, seed = self._intake(valid), self._reading.seed
         return Dataset(valid.frame, engine, valid.fields, valid.gaps, intake, seed, log.origins)
+
+    def _key(self, engine: Engine, table: Table, whole: Whole) -> str | None:
+        roles = (given.role for given in self._inputs if given.role.name == "unit")
+        units = [column.name for role in roles for column in named_columns(role)]
+        return overlap_key(engine, table, whole._replace(units=[*whole.units, *units]))
 
     def _validated(self) -> tuple[Loaded, Valid]:
         title, where = self._tables.log.title, self._reading.where
@@ -106,8 +112,3 @@ class Builder:
 
 def _rows(table: Table) -> int:
     return table.engine.count(table.read(table.names[:1]))
-
-
-def _key(table: Table, whole: Whole) -> str | None:
-    loaded = Loaded(whole.frame, Schema(table), spans=dict.fromkeys(whole.fields))
-    return overlap_key(table.engine, table, loaded, whole.rows)

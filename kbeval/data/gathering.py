@@ -10,10 +10,11 @@ from kbeval.data.engines.engine import Frame
 from kbeval.data.events.reading import EventReader, Events
 from kbeval.data.joining import plan_join
 from kbeval.data.mentions import mentions, totals_of
-from kbeval.data.nested.choosing import Choice, Chosen, Whole
+from kbeval.data.nested.choosing import Choice, Chosen
 from kbeval.data.nested.nesting import Nesting
 from kbeval.data.nested.view import View, check_packed, implied_unnest
 from kbeval.data.options import Reading
+from kbeval.data.overlaps import Whole
 from kbeval.data.schema import Origin, Schema
 from kbeval.data.sources.table import Table
 from kbeval.data.types.conversion import convert

@@ -7,15 +7,15 @@ fields serve only to rule a repeat out early, which spares most logs a second re
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import narwhals as nw
 
 from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.field import Field
-from kbeval.data.loading import Loaded
 from kbeval.data.planner.slices import SLICE_ROWS, one_part
 from kbeval.data.repeats import FIRST_ROWS, LEAST_DIFFERENT, own_columns, texts_of
-from kbeval.data.sources.table import Table
+from kbeval.data.sources.table import Table, folded
 
 _MOST_COLUMNS = 2_000  # as many as a role takes; reading more at once runs out of memory
 _MOST_FRACTIONS = 16
@@ -25,6 +25,15 @@ _DUE = 10
 _EXACT = re.compile(r".*\d:\d\d:\d\d.*|1[4-9]\d{8}(\d{3}){0,3}(\.\d+)?")
 _ON_THE_MINUTE = re.compile(r".*\d:\d\d:00(?!\.0*[1-9]).*")
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
+
+
+class Whole(NamedTuple):
+    """A table's typed rows, before any is unnested or credited with events."""
+
+    frame: Frame
+    fields: Sequence[Field]
+    rows: int
+    units: Sequence[str] = ()  # the columns that are declared to repeat
 
 
 class Once(Table):
@@ -57,18 +66,17 @@ class Once(Table):
         return self._table.locate(name, value)
 
 
-def overlap_key(engine: Engine, table: Table, loaded: Loaded, rows: int) -> str | None:
+def overlap_key(engine: Engine, table: Table, whole: Whole) -> str | None:
     """The row id or exact time that shows identical rows to be duplicates, if there are any."""
-    own = own_columns(table)
+    own, rows = own_columns(table), whole.rows
     if rows < LEAST_DIFFERENT or not 1 < len(own) <= _MOST_COLUMNS:
         return None
-    fields = [field for field in loaded.spans if field.label in own]
+    fields = [field for field in whole.fields if field.label in own]
     ids, times = _candidates(table, own)
     if not times:
         # A unit's identical rows may be its visits. A look at the rows then asks which they are.
-        units = (fields for need, fields in loaded.fields.items() if need.role.name == "unit")
-        ids = sorted({*ids} - {field.label for fields in units for field in fields})
-    not_ids = _screen(engine, loaded.frame, fields, rows) if fields and (ids or times) else set()
+        ids = [name for name in ids if folded(name) not in map(folded, whole.units)]
+    not_ids = _screen(engine, whole.frame, fields, rows) if fields and (ids or times) else set()
     if not_ids is None:
         return None
     ids = [name for name in ids if name not in not_ids]

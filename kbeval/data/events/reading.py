@@ -10,10 +10,11 @@ from kbeval.data.engines.duck import Duck
 from kbeval.data.engines.engine import Frame
 from kbeval.data.events.crediting import IS_ROW, TIME, VALUE
 from kbeval.data.expressions import Compiled
-from kbeval.data.nested.choosing import Choice, Whole
+from kbeval.data.nested.choosing import Choice
 from kbeval.data.nested.nesting import Nesting
 from kbeval.data.nested.view import View, implied_unnest
 from kbeval.data.options import Reading
+from kbeval.data.overlaps import Whole
 from kbeval.data.schema import Schema
 from kbeval.data.types.forms import Want
 from kbeval.model.errors import KbevalError, error, nearest, suggest
@@ -88,7 +89,8 @@ class EventReader:
         frame = compiler.frame.with_columns(**{VALUE: value.value, IS_ROW: is_row.cast(nw.Int32)})
         frame = engine.select(frame, {TIME: f"CAST({time} AS BIGINT)"}, keep=True)
         period = self._period(frame) if self.at else None
-        return Events(frame, keys, value, period, chosen.whole, chosen.notes)
+        whole = chosen.whole._replace(units=[key.theirs.name for key in self.keys])
+        return Events(frame, keys, value, period, whole, chosen.notes)
 
     def _period(self, events: Frame) -> tuple[int, int] | None:
         """Events of every kind show how long the table was kept up."""

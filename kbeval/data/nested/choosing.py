@@ -6,7 +6,6 @@ otherwise. A row's own columns are typed before it is unnested, so that each is 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import narwhals as nw
 
@@ -16,6 +15,7 @@ from kbeval.data.engines.engine import Frame
 from kbeval.data.field import Field
 from kbeval.data.nested.view import INDEX, View
 from kbeval.data.options import Reading
+from kbeval.data.overlaps import Whole
 from kbeval.data.schema import Schema
 from kbeval.data.types.conversion import Use, convert
 from kbeval.data.words import check_words
@@ -25,14 +25,6 @@ from kbeval.model.text import count, join
 
 ROW = "_row"
 _HELD_CELLS = 100e6  # about a gigabyte; more go to a file, which is slower but takes no memory
-
-
-class Whole(NamedTuple):
-    """The chosen rows before they are unnested, where exports that overlap would show."""
-
-    frame: Frame
-    fields: list[Field]
-    rows: int
 
 
 @dataclass
