@@ -4,8 +4,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
 DEMO := build/demo
+LOWEST ?= build/lowest
 
-.PHONY: demo test lint bench-setup
+.PHONY: demo test test-lowest lint bench-setup
 
 demo: $(VENV)/.kbeval
 	$(BIN)/kbeval simulate ranking --world good --out $(DEMO)/shop.csv --force
@@ -14,6 +15,16 @@ demo: $(VENV)/.kbeval
 # Spark is a large download, and of no use without Java.
 test: $(VENV)/.test $(if $(shell command -v java),$(VENV)/.spark)
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+test-lowest: $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile $(ARGS)
+
+# Each `>=` of pyproject.toml becomes `==`.
+$(LOWEST)/pins.txt: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	grep -oE '[a-z0-9-]+>=[0-9a-z.]+' pyproject.toml | sed 's/>=/==/' > $@.new
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check -c $@.new -e '.[test,spark]'
+	mv $@.new $@
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -57,7 +57,8 @@ def test_five_recommenders_match_their_definitions(clicks, training):
 @pytest.mark.parametrize("density", [0.03, 0.5])
 def test_cosines_by_the_block_are_those_of_the_whole(monkeypatch, density):
     monkeypatch.setattr(recommenders, "_BLOCK_ENTRIES", 50)
-    matrix = sparse.random_array((80, 40), density=density, format="csr", rng=1)
+    values, chances = np.random.default_rng(1).random((2, 80, 40))
+    matrix = sparse.csr_array(values * (chances < density))
     assert_best(nearest_columns(matrix, 5), cosine_similarity(matrix.T))
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chisquare
+from scipy.stats import chi2
 
 from kbeval.comparing.pairs import listed
 from kbeval.comparing.recommenders import markov_chain
@@ -25,7 +25,8 @@ def test_clicks_come_from_where_their_source_says(world):
     seen = own.counts.toarray().astype(float)
     expected = shop.taste * seen.sum(axis=1, keepdims=True)
     assert not seen.diagonal().any()
-    assert chisquare(seen[expected > 5], expected[expected > 5], sum_check=False).pvalue > 0.001
+    seen, expected = seen[expected > 5], expected[expected > 5]
+    assert chi2.sf(((seen - expected) ** 2 / expected).sum(), len(seen) - 1) > 0.001
 
 
 def test_the_papers_shares_and_session_length():
