@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
+from unicodedata import normalize
 
 import narwhals as nw
 
 from kbeval.data.engines.engine import Engine, Frame, distinct
 from kbeval.model.errors import error, suggest
 from kbeval.model.expressions import Constant
+from kbeval.model.quoting import quote, spell
 
 _MOST_VALUES = 200
+_MOST_KINDS = 10_000
 _MOST_NOTES = 3
 
 
@@ -42,6 +45,28 @@ def check_words(engine: Engine, frame: Frame, words: list[Word]) -> list[str]:
                 raise error("unknown-value", message, word.constant.span, hint)
             notes.append(f"{message}.")
     return notes
+
+
+def refuse_other_spellings(engine: Engine, frame: Frame, words: list[Word]) -> None:
+    """Where "Click" stands beside "click", a test for one would lose the others in silence."""
+    for column in dict.fromkeys(word.column for word in words):
+        own = {str(word.constant.value): word for word in words if word.column == column}
+        named = {plain_label(text): word for text, word in own.items()}
+        texts = frame.select(value=nw.col(column).cast(nw.String)).drop_nulls()
+        for value in _distinct(engine, texts, _MOST_KINDS):
+            if value not in own and (word := named.get(plain_label(value))):
+                label, text = spell(word.label), quote(str(word.constant.value))
+                message = f"`{word.label}` holds {quote(value)} as well as {text}"
+                hint = (
+                    f"If they mean the same, write {label} in [{text}, {quote(value)}]."
+                    f" If not, add: and {label} != {quote(value)}"
+                )
+                raise error("unclear-value", message, word.constant.span, hint)
+
+
+def plain_label(text: str) -> str:
+    """Without its case, the width of its letters or a full stop."""
+    return normalize("NFKC", text).casefold().strip(" .")
 
 
 def _distinct(engine: Engine, texts: Frame, most: int) -> list[str]:

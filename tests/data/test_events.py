@@ -147,6 +147,12 @@ ORDERS = table("user time kind", *[(f"u{i}", at(30 + i), "order") for i in range
         ("any(from: orders, on: user, within: 1 day)", ORDERS, "open-windows", "Shorten"),
         ('any(from: orders, on: user, where: kind = "ordre")', ORDERS, "unknown-value", "order"),
         ('any(from: orders, on: user, where: kind = "click")', ORDERS, "no-events", "where"),
+        (
+            'any(from: orders, on: user, where: kind = "order")',
+            ORDERS.assign(kind=["order", "Order"] * 5),
+            "unclear-value",
+            'in ["order", "Order"]',
+        ),
         ("max(kind, from: orders, on: user)", ORDERS, "wrong-type", "text"),
         ("any(on: user)", ORDERS, "own-events", "rows where"),
     ],

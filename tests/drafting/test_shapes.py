@@ -49,6 +49,7 @@ def test_requests_with_events(drafted, tmp_path):
     make.requests_and_events(FLAT, tmp_path)
     events = pd.read_csv(tmp_path / "events.csv", parse_dates=["ts"])
     renamed = events.rename(columns={"request_id": "ref", "sku": "target", "action": "what"})
+    renamed.loc[::7, "what"] = renamed["what"].str.title()
     requests = arrow_json.read_json(tmp_path / "requests.jsonl")
     _, verdict = drafted(requests, tables={"user actions": renamed})
     assert_same(verdict, closed(events["ts"].max()))

@@ -18,7 +18,7 @@ from kbeval.data.options import Reading
 from kbeval.data.overlaps import Whole
 from kbeval.data.schema import Schema
 from kbeval.data.types.conversion import Use, convert
-from kbeval.data.words import check_words
+from kbeval.data.words import check_words, refuse_other_spellings
 from kbeval.model.errors import error
 from kbeval.model.expressions import Expression, Operation, columns_in
 from kbeval.model.text import count, join
@@ -111,6 +111,7 @@ class Choice:
         marked = compiler.frame.with_columns(_passes=passes.fill_null(False).cast(nw.Int32))
         words = [word for test in self._tests[level] for word in asked.words(test, "_passes")]
         self._notes += check_words(engine, marked, words)
+        refuse_other_spellings(engine, marked, words)
         failed = engine.count(marked.filter(nw.col("_passes") == 0))
         return marked.filter(nw.col("_passes") == 1).select(frame.columns), failed
 

@@ -45,17 +45,18 @@ class View(Table):
         for name, path in nesting.values.items():
             if not path.inside:
                 self._places[name] = _Place(path, nesting.sql(path), self._is_text(path))
-        for column in unnest.lists if unnest else ():
-            assert unnest
-            self._open(column, unnest)
+        if unnest:
+            for column in unnest.lists:
+                self._open(column, unnest)
         self._closed = {n: p.inside for n, p in nesting.values.items() if n not in self._places}
         self._closed |= {index_of(name): name for name in nesting.lists if name not in self.lists}
-        known = set(base.names)
-        self.names = [n for n in base.names if n in self._places]
-        self.names += [name for name in (*self._places, *self._closed) if name not in known]
-        self.names = [name for name in self.names if name in self._places or name in self._closed]
+        offered = [*self._places, *self._closed]
+        self.nested = set(offered).difference(base.names)
+        gone = set(base.names).difference(offered)  # lists of records, once they are unnested
+        self.names = [n for n in base.names if n not in gone] + [
+            n for n in offered if n in self.nested
+        ]
         self.incidental = {*base.incidental, *self._closed, *map(index_of, self.lists)}
-        self.nested = set(self.names) - known
 
     def require(self, name: str, span: Span | None) -> None:
         """Refuses an element of a list that is not unnested, and has the rest read."""

@@ -47,7 +47,7 @@ def _rows_with(arm: Profile, whole: Look) -> str:
             if 2 * n > rows
         ]
         if kept and len(kept) < kind.distinct and not any(map(meaning_of_kind, kept)):
-            return among(kind.name, kept)
+            return among(kind, kept)
     return ""
 
 

@@ -73,7 +73,7 @@ def with_impressions(
         if position and list_id and whole is flat and _fill_slots(kind, position, list_id):
             continue
         shown = list(filter(is_shown, idle)) or idle[: bool(position and not list_id)]
-        yield from (Cut(None, among(kind.name, [label])) for label in shown[:2])
+        yield from (Cut(None, among(kind, [label])) for label in shown[:2])
 
 
 def _fill_slots(kind: Profile, position: Profile, list_id: Profile) -> bool:
@@ -111,7 +111,7 @@ def _rows_with(items: Profile, columns: Sequence[Profile]) -> str:
     others = {label: mean for label, mean in filled.items() if not meaning_of_kind(label)} or filled
     longest = max(others.values(), default=0)
     kept = [x for x, mean in others.items() if mean > longest / (5 if is_shown(x) else 2)]
-    return among(kind.name, kept) if 0 < len(kept) < kind.distinct + kind.has_missing else ""
+    return among(kind, kept) if 0 < len(kept) < kind.distinct + kind.has_missing else ""
 
 
 def _packed(column: Profile) -> Unnest | None:

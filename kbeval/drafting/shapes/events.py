@@ -31,7 +31,7 @@ def sources(looker: Looker, first: tuple[words.Meaning, ...]) -> Iterator[Source
             yield Source(Cut(table, found[0].test), found[0].meaning, found[1:3])
         elif table and kinds:
             commonest = kinds[0].levels[rows_of(kinds[0]).argmax()]
-            yield Source(Cut(table, among(kinds[0].name, [commonest])), None, [])
+            yield Source(Cut(table, among(kinds[0], [commonest])), None, [])
         elif table:
             yield Source(Cut(table), meaning_of(words.words_of(table)) or words.RESPONSE, [])
 

@@ -57,7 +57,7 @@ def _without_outcome(looker: Looker) -> Shape | None:
         look = looker.look(cut)
         if look and time_of_elements(look):
             for kind in kind_columns(c for c in look.columns if c.name in look.elements)[:1]:
-                commonest = among(kind.name, [kind.levels[rows_of(kind).argmax()]])
+                commonest = among(kind, [kind.levels[rows_of(kind).argmax()]])
                 cut = replace(cut, rows=" and ".join(filter(None, (cut.rows, commonest))))
                 return Shape(
                     cut, spent={kind.name: "it chooses the rows", look.index or "": "a count"}

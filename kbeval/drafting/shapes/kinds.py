@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kbeval.data.words import plain_label
 from kbeval.drafting.columns import Profile
 from kbeval.drafting.outcomes import meaning_of
 from kbeval.model import vocabulary as words
@@ -17,7 +18,7 @@ _MOST_KINDS = 200
 class Response(NamedTuple):
     """A kind of event that records what a user did."""
 
-    column: str
+    column: Profile
     label: str
     meaning: words.Meaning
     rows: int
@@ -38,7 +39,7 @@ def responses(columns: Iterable[Profile]) -> list[Response]:
     """From the first column that has any, the commonest first."""
     for column in kind_columns(columns):
         pairs = zip(column.levels, rows_of(column).tolist(), strict=True)
-        found = [Response(column.name, x, m, n) for x, n in pairs if (m := meaning_of_kind(x))]
+        found = [Response(column, x, m, n) for x, n in pairs if (m := meaning_of_kind(x))]
         if found:
             return sorted(found, key=lambda response: -response.rows)
     return []
@@ -64,9 +65,12 @@ def rows_of(column: Profile) -> NDArray[np.intp]:
     return np.bincount(column.codes + 1, minlength=column.distinct + 1)[1:]
 
 
-def among(column: str, labels: Sequence[str]) -> str:
-    listed = ", ".join(map(quote, labels))
-    return f"{spell(column)} in [{listed}]" if len(labels) > 1 else f"{spell(column)} = {listed}"
+def among(column: Profile, labels: Sequence[str]) -> str:
+    """A test for these labels, in all the spellings that the column has."""
+    meant = set(map(plain_label, labels))
+    first, *others = (quote(level) for level in column.levels if plain_label(level) in meant)
+    name = spell(column.name)
+    return f"{name} in [{', '.join([first, *others])}]" if others else f"{name} = {first}"
 
 
 def _is_named(column: Profile) -> bool:
