@@ -19,10 +19,13 @@ from kbeval.data.sources.table import Table, folded
 
 _MOST_COLUMNS = 2_000  # as many as a role takes; reading more at once runs out of memory
 _MOST_FRACTIONS = 16
+_ROWS_A_LIST = 50
 # A chance of e**-10 that none comes where this many are due.
 _DUE = 10
 # A time of day with its seconds, or seconds to nanoseconds since 1970 from 2014 to 2033.
-_EXACT = re.compile(r".*\d:\d\d:\d\d.*|1[4-9]\d{8}(\d{3}){0,3}(\.\d+)?")
+_SINCE_1970 = r"1[4-9]\d{8}(\d{3}){0,3}(\.\d+)?"
+_IN_A_RECORD = rf"""(?i:\{{.*(time|stamp|ts|_at)["']:\s*["']?){_SINCE_1970}\D.*"""
+_EXACT = re.compile(rf".*\d:\d\d:\d\d.*|{_SINCE_1970}|{_IN_A_RECORD}")
 _ON_THE_MINUTE = re.compile(r".*\d:\d\d:00(?!\.0*[1-9]).*")
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
 
@@ -71,7 +74,10 @@ def overlap_key(engine: Engine, table: Table, whole: Whole) -> str | None:
     own, rows = own_columns(table), whole.rows
     if rows < LEAST_DIFFERENT or not 1 < len(own) <= _MOST_COLUMNS:
         return None
-    fields = [field for field in whole.fields if field.label in own]
+    named = set(own)
+    fields = [
+        field for field in whole.fields if {field.label, field.label.partition(".")[0]} & named
+    ]
     ids, times = _candidates(table, own)
     if not times:
         # A unit's identical rows may be its visits. A look at the rows then asks which they are.
@@ -143,7 +149,7 @@ def _confirm(
         )
         unique = [name for name in ids if values[keys[name]] == different]
         # A user's id is unique too, where her rows are all alike. They would not share an instant.
-        is_timed = any(2 * values[keys[name]] > different for name in times)
+        is_timed = any(values[keys[name]] > _least_times(different) for name in times)
         if unique and (is_timed or _ends_abruptly(counts)):
             return unique[0]
         if not _ends_abruptly(counts):
@@ -151,6 +157,11 @@ def _confirm(
         return next((name for name in times if _beyond_chance(engine, kinds, keys[name])), None)
     finally:
         engine.release(kinds)
+
+
+def _least_times(rows: int) -> float:
+    """The rows of one list share an instant. With fewer times than this, they are a batch's."""
+    return min(rows / 2, max(rows / _ROWS_A_LIST, _ROWS_A_LIST))
 
 
 def _ends_abruptly(counts: Counter[int]) -> bool:

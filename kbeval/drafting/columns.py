@@ -114,17 +114,21 @@ class Profile:
 
 @dataclass(eq=False)
 class Joint(Profile):
-    """An id that takes two columns."""
+    """An id that takes several columns."""
 
     second: Profile
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.name, self.second.name
+        return self.name, *self.second.names
 
     @cached_property
     def codes(self) -> NDArray[np.int32]:
         return paired(self.sample.codes(self.field), self.second.codes).astype(np.int32)
+
+
+def joined(first: Profile, *others: Profile) -> Profile:
+    return Joint(first.field, first.sample, joined(*others)) if others else first
 
 
 def survey(

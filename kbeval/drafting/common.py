@@ -21,7 +21,7 @@ def times(columns: list[Profile]) -> list[Profile]:
     full = [
         column for column in columns if (column.codes < 0).mean() < 0.02 and column.distinct > 1
     ]
-    typed = [column for column in full if column.field.type == "time" or _is_iso(column)]
+    typed = [column for column in full if column.field.type == "time" or is_iso(column)]
     numbers = [column for column in named(full, words.TIME) if column.is_numeric]
     counted = [c for c in numbers if c.bounds[0] >= _EPOCH_2001 or _within(c, _COMPACT_DAYS)]
     serial = [column for column in numbers if _within(column, _SPREADSHEET_DAYS)]
@@ -50,7 +50,7 @@ def seconds_of(time: Profile) -> Floats:
     return time.values * scale
 
 
-def _is_iso(column: Profile) -> bool:
+def is_iso(column: Profile) -> bool:
     """A frame or a Parquet file may hold its times as text."""
     return column.is_text and all(map(_ISO.match, column.ends))
 

@@ -48,7 +48,8 @@ def plan_experiment(plan: Plan, arms: list[Profile]) -> bool:
     name_arms(plan)
     hold_mixtures(plan, goal)
     if goal:
-        note_running_totals(plan, goal)
+        if not plan.is_credited:
+            note_running_totals(plan, goal)
         describe_units(plan, goal)
         hold_blocks_of_time(plan)
     _ask_for_design(plan)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kbeval.drafting.columns import Joint, Profile
+from kbeval.drafting.columns import Profile, joined
 from kbeval.drafting.result import Guess
 from kbeval.model.quoting import spell
 
@@ -22,6 +22,7 @@ class Plan:
     rule_base: str = "ranking"
     purpose: str = ""
     lines: list[Remark] = field(default_factory=list)  # those that shape the rows
+    is_credited: bool = False  # whether the outcome is a total of events
     guesses: dict[str, Guess] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
@@ -38,11 +39,8 @@ class Plan:
 
     def column(self, role: str) -> Profile | None:
         names = self.guesses[role].columns if role in self.guesses else ()
-        match [column for name in names for column in self.columns if column.name == name]:
-            case [first, second]:
-                return Joint(first.field, first.sample, second)
-            case found:
-                return next(iter(found), None)
+        found = [column for name in names for column in self.columns if column.name == name]
+        return joined(*found) if found else None
 
     def bind(
         self, role: str, candidates: Iterable[Profile], reason: str, expression: str = ""

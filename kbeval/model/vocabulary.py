@@ -34,7 +34,7 @@ class Meaning(NamedTuple):
 ID_WORDS = _set("id ids uuid guid key uid qid sku asin idx index unnamed")
 _FILLER = ID_WORDS | _set(
     "is has was did bool flag ind n num number no nr count total type name code hash at in of "
-    "usd eur gbp utc ms net daily weekly monthly pseudo ga anonymous"
+    "usd eur gbp utc ms net daily weekly monthly pseudo ga anonymous domain"
 )
 # A name with one of these is about the past or a forecast, not about this row's result.
 _BEFOREHAND = _set(
@@ -80,8 +80,8 @@ DELAYS = _set("time days hours minutes seconds steps")  # as in `days_to_purchas
 RESPONSE = Meaning(
     _set("outcome reward dwell cart watched played liked engaged retained retention applied"),
     _set(
-        "label target y action event response visit visits visited like play watch relevance "
-        "opens opened success successes"
+        "label labels target y action event response visit visits visited like play watch "
+        "relevance opens opened success successes"
     ),
 )
 DURATION = Meaning(_set("watch play listen"))
@@ -92,12 +92,17 @@ POSITION = Meaning(
     _set("rank ranking display displayed shown order result list item serp rec"),
 )
 POSITION_WORDS = _set("position pos slot ordinal rank ranking order")
+SLOT_WORDS = POSITION_WORDS | _set("index idx")  # where a list is known to be there
 PAGE = Meaning(frozenset(), _set("page pg result results serp"))
 LIST = Meaning(
     _set("srch search query qid request req slate list serp impression pageview session")
 )
 USER = Meaning(
-    frozenset(), _set("user uid visitor customer cust member client shopper cookie account unit")
+    frozenset(),
+    _set(
+        "user uid visitor customer cust member client shopper cookie account unit "
+        "email distinct amplitude"
+    ),
 )
 SESSION = Meaning(frozenset(), _set("session visit"))
 ITEM = Meaning(

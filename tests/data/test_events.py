@@ -223,3 +223,15 @@ def test_an_export_of_events_that_covers_less_time_leaves_no_false_zeros(shaped,
     found, intake = shaped(line, rows, tables={"e": rows[kept]})
     assert {n for (n,) in found} == {1, None}
     assert f"There is no total for 100 rows from {why}" in " ".join(intake.notes)
+
+
+def test_a_date_is_a_whole_day(shaped):
+    noons = pd.DataFrame({"id": range(12), "time": [at(1440 * day + 720) for day in range(12)]})
+    dates = noons.assign(time=noons["time"].dt.date)
+    found, intake = shaped(
+        "column n = count(from: e, on: id, at: time)", noons, tables={"e": dates}
+    )
+    assert found == [(1,)] * 12
+    assert "has only dates" in intake.notes[0]
+    with pytest.raises(KbevalError, match="only dates"):
+        shaped("column n = any(from: e, on: id, within: 1 hour)", dates, tables={"e": noons})

@@ -128,6 +128,46 @@ def test_a_table_that_shares_no_key_is_asked_about(drafted):
         drafted(FLAT, tables={"orders": pd.DataFrame({"order_id": ["x", "y", "z"]})})
 
 
+def test_clicks_that_name_only_their_impression(drafted):
+    shown = FLAT.assign(impression_id=[f"i{number}" for number in FLAT.index])
+    clicks = shown.loc[shown.pop("clicked") == 1, ["impression_id"]]
+    assert_same(drafted(pd.concat([shown, shown[:40]]), tables={"clicks": clicks})[1], FLAT)
+
+
+def test_an_item_shown_twice_is_told_apart_by_its_slot(drafted):
+    flat = FLAT.assign(sku=FLAT["sku"].mask(FLAT["slot"].isin([1, 8]), "P999"))
+    clicks = flat.loc[flat["clicked"] == 1, ["request_id", "sku", "slot"]]
+    assert_same(drafted(flat.drop(columns="clicked"), tables={"clicks": clicks})[1], flat)
+
+
+@pytest.mark.parametrize("top", [0, 1])
+def test_a_list_with_the_place_that_was_clicked(drafted, top):
+    flat = FLAT.assign(
+        clicked=FLAT["clicked"] * (FLAT.groupby("request_id")["clicked"].cumsum() == 1)
+    )
+    log = flat.groupby("request_id")["sku"].agg(list).astype(str).to_frame("results")
+    log["click_position"] = flat[flat["clicked"] == 1].set_index("request_id")["slot"] - 1 + top
+    assert_same(drafted(log)[1], flat)
+
+
+def test_several_lists_of_one_moment_and_a_date_beside_the_time(drafted, tmp_path):
+    number = FLAT.index // 8
+    firsts = FLAT.iloc[number // 2 * 16].reset_index()
+    flat = FLAT.assign(visitor_id=firsts["visitor_id"], served_at=firsts["served_at"])
+    flat["sku"] += np.where(number % 2, "a", "b")
+
+    def event(name, time, rows):
+        items = [{"item_id": r["sku"], "item_list_name": r["sku"][-1]} for r in rows]
+        day, user = int(f"{time:%Y%m%d}"), rows[0]["visitor_id"]
+        return {"event_date": day, "ts": time, "event_name": name, "user_id": user, "items": items}
+
+    shown = [event("view_item_list", rows[0]["served_at"], rows) for rows in make.each_list(flat)]
+    picked = [event("select_item", r["ts"], [r]) for r in make.clicks(flat).to_dict("records")]
+    end = max(each["ts"] for each in shown + picked)
+    verdict = drafted(pa.Table.from_pylist(shown + picked))[1]
+    assert_same(verdict, flat[flat["served_at"] + WINDOW <= end])
+
+
 @pytest.fixture(scope="module")
 def experiment(tmp_path_factory):
     make.users_and_orders(folder := tmp_path_factory.mktemp("orders"))
@@ -151,6 +191,61 @@ def test_exposures_and_orders_in_one_stream(drafted, experiment):
     bought = orders.rename(columns={"placed_at": "ts"}).assign(event="order_completed")
     _, verdict = drafted(pd.concat([exposures, bought]), "randomised")
     assert verdict.effect.interval == pytest.approx(effect.interval)
+
+
+def as_lines(orders):
+    """Even orders have two lines."""
+    lines = orders.loc[orders.index.repeat(2 - orders.index % 2)].rename(
+        columns={"amount": "total"}
+    )
+    halves = lines.assign(line_price=lines["total"] / (2 - lines.index % 2))
+    return halves.assign(sku=halves.groupby("order_id").cumcount())
+
+
+def with_cancelled(orders):
+    cancelled = orders[::3].assign(order_id=lambda rows: -rows["order_id"], status="Cancelled")
+    return pd.concat([orders.assign(status="paid"), cancelled])
+
+
+def with_refund_rows(orders):
+    more = orders[::3].assign(order_id=lambda rows: -rows["order_id"], status="paid")
+    refunds = more.assign(
+        order_id=more["order_id"] - 10**6, amount=-more["amount"], status="refund"
+    )
+    return pd.concat([orders.assign(status="paid"), more, refunds])
+
+
+@pytest.mark.parametrize("reshape", [as_lines, with_cancelled, with_refund_rows])
+def test_each_order_that_stands_is_summed_once(drafted, experiment, reshape):
+    users, orders, effect = experiment
+    _, verdict = drafted(users, "randomised", tables={"orders": reshape(orders)})
+    assert verdict.effect.estimate == pytest.approx(effect.estimate)
+
+
+def test_repeated_exposures_and_deliveries_in_nested_events(drafted, experiment, tmp_path):
+    users, orders, effect = experiment
+
+    def events(name, table, time):
+        seconds = pd.to_datetime(table.pop(time)).dt.as_unit("s").astype(int)
+        rows = table.rename(columns={"customer_id": "distinct_id"}).assign(time=seconds)
+        return [{"event": name, "properties": row} for row in rows.to_dict("records")]
+
+    again = users[::9].assign(entered_at=lambda rows: rows["entered_at"].str[:-8] + "23:59:59")
+    stream = events("exposure", pd.concat([users, again]).drop_duplicates(), "entered_at")
+    stream += events("purchase", orders.copy(), "placed_at")
+    make.write_lines(stream + stream[-60:], tmp_path / "log.jsonl")
+    _, verdict = drafted(tmp_path / "log.jsonl", "randomised")
+    assert verdict.effect.estimate == pytest.approx(effect.estimate)
+
+
+def test_a_table_of_harms_by_email(experiment):
+    users, orders, _ = experiment
+    sent, left = (
+        t.assign(address="u" + t.pop("customer_id").astype(str))
+        for t in (users.copy(), orders.copy())
+    )
+    text = kbeval.draft(sent, tables={"unsubscribes": left[["address"]]}).text
+    assert {"column unit = address", "set better = lower"} <= set(text.splitlines())
 
 
 def test_orders_are_counted_where_a_few_would_decide_their_sum(experiment):

@@ -9,7 +9,7 @@ from kbeval.data.events.reading import EventReader
 from kbeval.model.errors import KbevalError, error
 from kbeval.model.text import count, join
 
-REFUSALS = ("no-events", "own-events", "no-match", "tied-rows", "open-windows")
+REFUSALS = ("no-events", "own-events", "no-match", "tied-rows", "open-windows", "bad-window")
 
 
 def refuse_bad_match(reader: EventReader, rows: Coverage, fates: Fates) -> None:

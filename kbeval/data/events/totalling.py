@@ -8,6 +8,7 @@ import narwhals as nw
 from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.events.coverage import survey
 from kbeval.data.events.crediting import IS_ROW, TIME, VALUE, Ledger
+from kbeval.data.events.dates import by_day_if_needed
 from kbeval.data.events.fates import refuse_bad_match, remarks
 from kbeval.data.events.reading import EventReader, Events
 from kbeval.data.expressions import Compiled, Compiler
@@ -52,6 +53,7 @@ def add_total(
     theirs = events.frame.with_columns(**{key: pair[1] for key, pair in pairs.items()})
     theirs = engine.adopt(theirs.select(*keys, TIME, VALUE, IS_ROW))
 
+    rows, notes = by_day_if_needed(engine, rows, theirs, reader)
     coverage = survey(engine, rows, keys, events.period, window)
     ledger = Ledger(engine, rows, theirs, keys, window)
     fates = ledger.fates(coverage.first, coverage.last)
@@ -71,7 +73,7 @@ def add_total(
         value = f"CASE WHEN NOT {unknown} THEN {value} END"
     frame = engine.select(frame, {f"{name}_value": value}, keep=True)
     compiler.frame = frame.drop(*keys, TIME, name)
-    notes = [*events.notes, *remarks(reader, coverage, fates)]
+    notes += [*events.notes, *remarks(reader, coverage, fates)]
     return Totalled(
         Compiled(nw.col(f"{name}_value"), holds), unknown, " or ".join(coverage.tests), notes
     )

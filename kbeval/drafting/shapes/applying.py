@@ -2,6 +2,7 @@
 
 from kbeval.data.events.fates import REFUSALS
 from kbeval.drafting.columns import Profile
+from kbeval.drafting.common import times
 from kbeval.drafting.outcomes import as_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.drafting.result import Guess
@@ -28,6 +29,7 @@ def shaped_look(looker: Looker, shape: Shape) -> Look:
         del shape.guesses["outcome"]
         shape.doubt = "which total?", "Is this the outcome? If so, bind it."
         return shaped_look(looker, shape)
+    look.called |= shape.called
     if outcome:
         look.called[outcome.columns[0]] = shape.outcome_words
     return look
@@ -39,9 +41,12 @@ def start_plan(shape: Shape, columns: list[Profile]) -> Plan:
         columns, lines=shape.lines(), remarks=[*shape.remarks], questions=[*shape.questions]
     )
     plan.guesses = {role: guess for role, guess in shape.guesses.items() if role != "outcome"}
+    plan.is_credited = any(guess.expression for guess in shape.guesses.values())
     bound = {name for guess in shape.guesses.values() for name in guess.columns}
     present = {column.name for column in columns}
     spent = {name: why for name, why in shape.spent.items() if name in present}
+    if "time" in shape.guesses:
+        spent |= {column.name: "a time" for column in times(columns)}
     if shape.cut.rows:
         choosing = (column.name for column in columns_in(parse_filter(shape.cut.rows).expression))
         spent |= dict.fromkeys(choosing, "it chooses the rows")

@@ -14,6 +14,7 @@ from kbeval.drafting.shapes.events import Source, looks_at, sources
 from kbeval.drafting.shapes.kinds import among, kind_columns, meaning_of_kind, rows_of
 from kbeval.drafting.shapes.looking import Cut, Look, Looker
 from kbeval.drafting.shapes.matching import Link, link, pairs_of
+from kbeval.drafting.shapes.orders import amounts, totals_of_orders
 from kbeval.drafting.shapes.shape import Shape
 from kbeval.drafting.shapes.totals import bind_total, keyed, time_of
 from kbeval.model import vocabulary as words
@@ -30,7 +31,8 @@ def shape_of_assigned(looker: Looker) -> Shape | None:
     look = looker.look(cut)
     for source, events in _events(looker, cut) if look else ():
         assert look
-        people = users(look.columns) or [c for c in look.columns if c.named_as_id]
+        texts = [c for c in look.columns if c.is_text and not c.recurs and c is not time_of(look)]
+        people = users(look.columns) or [c for c in look.columns if c.named_as_id] or texts
         links = [link(pair) for pair in pairs_of(people, users(events.columns) or events.columns)]
         if found := max(links, key=lambda each: round(each.share, 1), default=None):
             return _credited(look, events, found, source)
@@ -58,13 +60,13 @@ def _events(looker: Looker, rows: Cut) -> Iterator[tuple[Source, Look]]:
         return
     for events in looks_at(looker, rows):  # each user's row may hold her orders
         meaning = events.cut.lists and meaning_of(words.words_of(events.cut.lists[0]))
-        if meaning is words.PURCHASE and _amount(events):
+        if meaning is words.PURCHASE and amounts(events):
             yield Source(events.cut, words.PURCHASE, []), events
 
 
 def _credited(look: Look, events: Look, found: Link, source: Source) -> Shape:
     shape, (pair,) = Shape(look.cut), found.pairs
-    total, amount = keyed("count", events, found, {}), _amount(events)
+    total = keyed("count", events, found, {})
     shown, happened = time_of(look), time_of(events)
     if shown and happened and (happened.name != shown.name or not events.cut.unnest):
         shape.bind("time", shown.names, "When it was assigned. Earlier events don't count.")
@@ -72,31 +74,14 @@ def _credited(look: Look, events: Look, found: Link, source: Source) -> Shape:
     elif not events.cut.unnest:
         comment = "One side has no time, so every event counts. Leave out any from before the test."
         shape.remarks.append(Remark(comment))
-    summed = amount and replace(total, function="sum", of=spell(amount.name))
-    if amount and summed and (events.cut.unnest or not _few_carry(amount)):
-        bind_total(shape, summed, found, "revenue", [] if events.cut.unnest else [total])
+    if source.meaning is words.LOSS:
+        bind_total(shape, replace(total, function="any"), found, "complained", [])
     else:
-        bind_total(shape, total, found, "orders", [summed] if summed else [])
-    if amount and _few_carry(amount):
-        comment = f"A few events hold so much of {spell(amount.name)} that its total is noisy."
-        shape.remarks.append(Remark(comment))
+        best, *others = totals_of_orders(total, events, pair.theirs, shape.remarks)
+        bind_total(shape, best, found, "revenue" if best.function == "sum" else "orders", others)
     if source.meaning is None:
         question = f"Are the events where {source.cut.rows} what users should do? If so, bind it."
         shape.doubt = "which events count?", question
-    elif source.meaning is words.LOSS:
-        shape.outcome_words = "complaints"
-    del shape.spent[pair.ours.name]  # it is the unit
+    del shape.spent[pair.ours.name]
+    shape.called[pair.ours.name] = "user id"
     return shape
-
-
-def _amount(events: Look) -> Profile | None:
-    own = (c for c in events.columns if not events.cut.unnest or c.name in events.elements)
-    numbers = [c for c in own if c.is_numeric and not c.named_as_id and not c.is_flag]
-    money = [column for column in numbers if meaning_of(column.words) is words.MONEY]
-    return next(iter(money + [c for c in numbers if c.words & {"total"}]), None)
-
-
-def _few_carry(amount: Profile) -> bool:
-    """Whether the largest thousandth of the amounts makes most of their total's noise."""
-    squares = np.sort(np.nan_to_num(amount.values) ** 2)
-    return bool(2 * squares[len(squares) - len(squares) // 1000 :].sum() > squares.sum())

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbeval.drafting.columns import Profile, cells_of
+from kbeval.drafting.common import is_iso
 from kbeval.drafting.outcomes import meaning_of
 from kbeval.drafting.shapes.kinds import among, is_shown, kind_columns, meaning_of_kind, rows_of
 from kbeval.drafting.shapes.looking import Cut, Looker
@@ -29,7 +30,8 @@ def lists_of(looker: Looker, table: str | None) -> list[Unnest]:
     inside, columns = looker.inside(table), looker.flat(table).columns
     found = [Unnest((Column(name),)) for name in inside.lists]
     holders = {name.partition(".")[0] for name in (*inside.values, *inside.lists)}
-    found += filter(None, (_packed(c) for c in columns if c.is_text and c.name not in holders))
+    texts = [c for c in columns if c.is_text and c.name not in holders]
+    found += filter(None, (_packed(c) for c in texts if not is_iso(c)))
 
     def merit(unnest: Unnest) -> tuple[bool, bool, bool, float]:
         name = unnest.lists[0].name
@@ -52,10 +54,11 @@ def with_lists(looker: Looker) -> Iterator[Cut]:
     for unnest in found:
         cut = Cut(None, _rows_with(holder(columns, unnest.lists[0].name), columns), unnest)
         for other in found:
-            if other != unnest and replace(other, lists=unnest.lists) == unnest:
-                assert cut.unnest
-                wider = replace(cut, unnest=replace(unnest, lists=cut.unnest.lists + other.lists))
-                cut = wider if looker.look(wider) else cut
+            assert cut.unnest
+            ways = {replace(each, lists=()) for each in (cut.unnest, other)} - {Unnest(())}
+            if other != unnest and len(ways) < 2:
+                both = replace(next(iter(ways), unnest), lists=cut.unnest.lists + other.lists)
+                cut = wider if looker.look(wider := replace(cut, unnest=both)) else cut
         yield cut
 
 

@@ -1,7 +1,7 @@
 """Finds the keys that tie events to rows, by the values that two samples share."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -98,5 +98,5 @@ def _ids(columns: Sequence[Profile], least: int = 3) -> list[Profile]:
 def _cells(pairs: Sequence[Pair]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """One code for each combination of keys, on the rows and on the events; -1 if any lacks."""
     both = [np.concatenate([pair.ours.codes, np.maximum(pair.codes, -1)]) for pair in pairs]
-    cells = np.where(np.min(both, axis=0) < 0, -1, paired(both[0], both[-1]))
+    cells = np.where(np.min(both, axis=0) < 0, -1, reduce(paired, both, both[0]))
     return cells[: len(pairs[0].ours.codes)], cells[len(pairs[0].ours.codes) :]

@@ -12,6 +12,7 @@ class Shape:
     cut: Cut
     guesses: dict[str, Guess] = field(default_factory=dict)  # a total's `columns` is its text
     outcome_words: str = ""  # what the outcome would be called as a column
+    called: dict[str, str] = field(default_factory=dict)  # the same for other columns
     remarks: list[Remark] = field(default_factory=list)
     questions: list[Remark] = field(default_factory=list)
     doubt: tuple[str, str] | None = None  # for `Plan.hold`, about the outcome

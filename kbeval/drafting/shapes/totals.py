@@ -7,7 +7,7 @@ import numpy as np
 
 from kbeval.data.events.fates import allowance
 from kbeval.drafting.columns import Profile
-from kbeval.drafting.common import times
+from kbeval.drafting.common import seconds_of, times
 from kbeval.drafting.plan import Remark
 from kbeval.drafting.result import Guess
 from kbeval.drafting.shapes.looking import Look
@@ -59,7 +59,11 @@ def keyed(function: str, events: Look, found: Link, roles: Mapping[str, Guess]) 
 
 
 def time_of(look: Look) -> Profile | None:
-    return next(iter(times(look.columns)), None)
+    """An exact time comes before a date."""
+    stamps = [c for c in look.columns if c.is_whole and "at" in c.words and c.bounds[0] > 1e9]
+    found = times(look.columns) + stamps
+    exact = (column for column in found if np.nansum(seconds_of(column) % _WINDOWS["1 day"]))
+    return next(exact, next(iter(found), None))
 
 
 def timed(
@@ -69,6 +73,8 @@ def timed(
     if not shown or not (happened := time_of(events)):
         return total
     waits = delays(found, shown, happened)
+    if not np.nansum(seconds_of(happened) % _WINDOWS["1 day"]):  # dates alone
+        return replace(total, at=spell(happened.name))
     if is_exact and np.mean(waits < 0) > _MOST_EARLY:
         comment = (
             f"{np.mean(waits < 0):.0%} of events are stamped before their list, so the clocks"
