@@ -1,7 +1,7 @@
 """Files or a frame in, a Dataset out. Every command reads its data through here."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -41,10 +41,13 @@ class Opened:
         tables = Sources(log, self._joined if reading.joins else [], further)
         return Builder(tables, inputs, reading, self._engine, self._duck).dataset()
 
-    def inside(self, columns: Iterable[str], of: str | None = None) -> Inside:
+    def inside(self, columns: Mapping[str, Any], of: str | None = None) -> Inside:
+        """Each column comes with an Arrow array of more of its texts than its first."""
         nesting = Nesting(self._table(of))
-        for column in columns:
+        for column, texts in columns.items():
             nesting.explore(column, whole=True)
+            if column in nesting.is_json:
+                nesting.learn(column, texts)
         return nesting.inside()
 
     def _table(self, name: str | None) -> Table:

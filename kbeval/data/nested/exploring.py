@@ -48,7 +48,10 @@ def walk(name: str, path: Path, values: Sequence[Any]) -> Iterator[tuple[str, Pa
         elements = [element for items in lists for element in items]
         yield from _entries(name, path, elements)
         if path.inside is None:
-            yield from walk(name, replace(path.then(Each()), inside=name), elements)
+            variety = len(set(map(repr, elements[:MOST_FIELDS])))
+            yield from walk(
+                name, replace(path.then(Each()), inside=name, variety=variety), elements
+            )
         return
     if path.steps:
         kinds = set(map(type, values)) - {type(None), int}

@@ -19,6 +19,7 @@ _NOTHING = (*NO_TEXT, "NA", "[]", "{}")
 class Inside(NamedTuple):
     values: list[str]  # those outside any list
     lists: dict[str, list[str]]  # each list with the values of its elements; not keys and values
+    variety: dict[str, int]  # how many different elements each list's first 500 are
 
 
 class Nesting:
@@ -46,9 +47,10 @@ class Nesting:
             roots = [n for k, n in self._columns.items() if any(fnmatchcase(k, s) for s in starts)]
         for root in roots:
             if root not in self.is_json:
-                self._look(root, "")
+                self.learn(root, self.first_values(root))
             if self._objects[root] and not self.find(name) and not {"*", "?"} & set(name):
-                self._look(root, name.rpartition(".")[2])  # it may first come late in the log
+                # It may first come late in the log.
+                self.learn(root, self.first_values(root, name.rpartition(".")[2]))
 
     def find(self, name: str) -> str | None:
         known = (*self.table.names, *self.values, *self.lists)
@@ -61,9 +63,19 @@ class Nesting:
             return [name for name, path in self.values.items() if path.inside == items]
 
         keyed = {name.rpartition(".")[0] for name in within(None)}
-        return Inside(
-            within(None), {name: within(name) for name in self.lists if name not in keyed}
-        )
+        lists = {name: within(name) for name in self.lists if name not in keyed}
+        return Inside(within(None), lists, {name: self.lists[name].variety for name in lists})
+
+    def learn(self, root: str, column: Any) -> None:
+        """Names what these values of a column hold, an Arrow array of them."""
+        objects, is_json = as_objects(column)
+        if self.is_json.setdefault(root, is_json) == is_json:
+            self._objects.setdefault(root, []).extend(objects)
+        for name, path, is_plain in walk(root, Path(root), self._objects[root]):
+            if name == path.inside:
+                self.lists[name] = path
+            if is_plain and (name == root or folded(name) not in self._columns):
+                self.values[name] = path
 
     def first_values(self, root: str, holding: str = "") -> Any:
         """As an Arrow column, without the missing ones."""
@@ -128,13 +140,3 @@ class Nesting:
         start = "[" if isinstance(shape, list) else "{"  # anything else, such as `NULL`, is missing
         text = f"CASE WHEN {column} LIKE '{start}%' THEN {column} END"
         return self.table.engine.parse_json(text, shape)
-
-    def _look(self, root: str, holding: str) -> None:
-        objects, is_json = as_objects(self.first_values(root, holding))
-        self.is_json.setdefault(root, is_json)
-        self._objects.setdefault(root, []).extend(objects)
-        for name, path, is_plain in walk(root, Path(root), self._objects[root]):
-            if name == path.inside:
-                self.lists[name] = path
-            if is_plain and (name == root or folded(name) not in self._columns):
-                self.values[name] = path

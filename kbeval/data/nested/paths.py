@@ -1,7 +1,7 @@
 """The way from a column to a value inside it, as SQL and as the shape of JSON to parse."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kbeval.data.engines.engine import Engine
@@ -45,6 +45,7 @@ class Path:
     steps: tuple[Step, ...] = ()
     inside: str | None = None  # the list whose elements it passes through
     has_fractions: bool = False  # whether its first values are numbers, and not all whole
+    variety: int = field(default=0, compare=False)  # of a list: its different first elements
 
     def then(self, step: Step) -> "Path":
         return Path(self.root, (*self.steps, step), self.inside)
@@ -60,8 +61,8 @@ def follow(engine: Engine, value: str, steps: Iterable[Step]) -> str:
         match step:
             case Member(name):
                 value = f"{value}[{engine.text(name)}]"
-            case Entry(field, key):
-                value = f"{engine.find(value, field, key)}['value']"
+            case Entry(holder, key):
+                value = f"{engine.find(value, holder, key)}['value']"
             case Either(names):
                 texts = (f"CAST({value}[{engine.text(name)}] AS STRING)" for name in names)
                 value = f"coalesce({', '.join(texts)})"

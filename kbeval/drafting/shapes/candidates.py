@@ -18,32 +18,29 @@ from kbeval.model.quoting import spell
 from kbeval.model.shaping import Unnest
 
 MOST_LISTS = 4
+_FEW_ITEMS = 5  # a list with fewer different elements holds settings or labels
 _SEPARATORS = "|,; "
 _TOKEN = re.compile(r"""\s*["']?([\w.:=/-]+)["']?\s*""")
 _PAIR = re.compile(r"(.+)([-:=])(\d+(\.\d+)?)")
 _VALUES = 500  # of a column, which show how it is packed
-_PAST = words.BASELINE | {"recent", "past", "hist", "tags", "filters"}
+_NOT_ITEMS = words.BASELINE | {"recent", "past", "hist", "tags", "filters", "prices", "scores"}
 
 
 def lists_of(looker: Looker, table: str | None) -> list[Unnest]:
     """Each alone, the likeliest to be what was shown first."""
     inside, columns = looker.inside(table), looker.flat(table).columns
-    found = [Unnest((Column(name),)) for name in inside.lists]
+    found = [Unnest((Column(name),)) for name, n in inside.variety.items() if n > 1]
     holders = {name.partition(".")[0] for name in (*inside.values, *inside.lists)}
     texts = [c for c in columns if c.is_text and c.name not in holders]
     found += filter(None, (_packed(c) for c in texts if not is_iso(c)))
 
     def merit(unnest: Unnest) -> tuple[bool, bool, bool, float]:
         name = unnest.lists[0].name
-        said = words.words_of(name)
-        is_other = bool(meaning_of(said) or said & (_PAST | {"prices", "scores"}))
-        is_named = bool(said & (words.SHOWN | {"items"}))
-        return (
-            not is_other,
-            bool(unnest.within_pair),
-            is_named,
-            _lengths(holder(columns, name)).sum(),
-        )
+        said = words.words_of(name.rpartition(".")[2])
+        is_named = bool(said & (words.SHOWN | {"items", "hit"}))
+        is_other = bool(meaning_of(said - {"response"}) or said & _NOT_ITEMS)
+        size = inside.variety.get(name) or holder(columns, name).distinct
+        return not is_other, bool(unnest.within_pair), is_named, size
 
     return sorted(found, key=merit, reverse=True)[:MOST_LISTS]
 
@@ -51,15 +48,25 @@ def lists_of(looker: Looker, table: str | None) -> list[Unnest]:
 def with_lists(looker: Looker) -> Iterator[Cut]:
     """For each list: the kinds of row that hold it, and the lists that run beside it."""
     columns, found = looker.flat(None).columns, lists_of(looker, None)
-    for unnest in found:
+    variety = looker.inside(None).variety
+    for unnest in (u for u in found if variety.get(u.lists[0].name, _FEW_ITEMS) >= _FEW_ITEMS):
         cut = Cut(None, _rows_with(holder(columns, unnest.lists[0].name), columns), unnest)
         for other in found:
-            assert cut.unnest
-            ways = {replace(each, lists=()) for each in (cut.unnest, other)} - {Unnest(())}
-            if other != unnest and len(ways) < 2:
-                both = replace(next(iter(ways), unnest), lists=cut.unnest.lists + other.lists)
-                cut = wider if looker.look(wider := replace(cut, unnest=both)) else cut
+            cut = _beside(looker, cut, other) or cut
         yield cut
+
+
+def _beside(looker: Looker, cut: Cut, other: Unnest) -> Cut | None:
+    """The same rows with one more list, if that has a value for most of them."""
+    assert cut.unnest
+    name = other.lists[0].name
+    ways = {replace(each, lists=()) for each in (cut.unnest, other)} - {Unnest(())}
+    if name in cut.lists or len(ways) > 1 or name.split(".")[:-1] != cut.lists[0].split(".")[:-1]:
+        return None
+    both = replace(next(iter(ways), other), lists=cut.unnest.lists + other.lists)
+    look = looker.look(wider := replace(cut, unnest=both))
+    added = [c for c in look.columns if f"{c.name}.".startswith(f"{name}.")] if look else []
+    return wider if any(np.mean(column.codes >= 0) > 0.5 for column in added) else None
 
 
 def with_impressions(

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Any
 
 from kbeval.data.dataset import Dataset
-from kbeval.data.nested.nesting import Inside
+from kbeval.data.nested.nesting import FIRST_VALUES, Inside
 from kbeval.data.opening import Opened
 from kbeval.data.options import Reading
+from kbeval.data.roles import MOST_COLUMNS
 from kbeval.drafting.columns import EVERYTHING, Profile, survey
-from kbeval.model.errors import KbevalError
+from kbeval.model.errors import KbevalError, Problem
 from kbeval.model.expressions import Column
 from kbeval.model.quoting import quote, spell
 from kbeval.model.roles import Input, Kind, Role
@@ -72,6 +74,10 @@ class Looker:
         try:
             log = self._dataset(cut, inputs, bare=table is not None)
         except KbevalError as error:
+            if error.problems[0].code == "too-many-columns":
+                message = f"`init` looks at {MOST_COLUMNS:,} columns at most"
+                hint = "Write the rules by hand, with patterns such as `column product = item_*`."
+                raise KbevalError(Problem("too-many-columns", message, None, hint)) from error
             if error.problems[0].code != "not-unnested":
                 raise
             log = self._dataset(cut, inputs, bare=True)
@@ -79,8 +85,8 @@ class Looker:
 
     def _inside(self, table: str | None) -> Inside:
         texts = (column for column in self.flat(table).columns if column.is_text)
-        nested = [c.name for c in texts if any(v.startswith(("{", "[")) for v in c.ends)]
-        return self._opened.inside(nested, table)
+        nested = (c for c in texts if any(text.startswith(("{", "[")) for text in c.ends))
+        return self._opened.inside({column.name: _spread(column) for column in nested}, table)
 
     def _look(self, cut: Cut) -> Look | None:
         """Without the user's filter and joins. None where the lines don't fit the data."""
@@ -122,6 +128,12 @@ def unnest_line(unnest: Unnest) -> str:
     if unnest.within_pair:
         return f"{line} by {quote(unnest.separator)} and {quote(unnest.within_pair)}"
     return line if unnest == Unnest(unnest.lists) else f"{line} by {quote(unnest.separator)}"
+
+
+def _spread(column: Profile) -> Any:
+    """Texts from all through the log, since each kind of row has keys of its own."""
+    texts = column.sample.dictionaries[column.field.name]
+    return texts[:: 1 + len(texts) // FIRST_VALUES]
 
 
 def _elements(items: str, cut: Cut, inside: Inside) -> list[str]:
