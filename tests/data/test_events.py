@@ -235,3 +235,11 @@ def test_a_date_is_a_whole_day(shaped):
     assert "has only dates" in intake.notes[0]
     with pytest.raises(KbevalError, match="only dates"):
         shaped("column n = any(from: e, on: id, within: 1 hour)", dates, tables={"e": noons})
+
+
+def test_rows_that_go_to_a_file_get_the_same_totals(shaped, monkeypatch):
+    rows, events = map(pa.Table.from_pylist, streams(seed=2))
+    lines, tables = f"{KEYS}column n = {written('sum', 10)}", {"events": events}
+    held = shaped(lines, rows, KINDS, tables=tables)
+    monkeypatch.setattr("kbeval.data.nested.choosing._HELD_CELLS", 0)
+    assert shaped(lines, rows, KINDS, tables=tables) == held

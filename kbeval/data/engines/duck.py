@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import narwhals as nw
@@ -29,6 +29,12 @@ _WIDE = 300  # columns
 _BYTES_A_THREAD = 250e6  # with less, DuckDB's threads run out of memory before they can spill
 
 
+class _Kept(NamedTuple):
+    frame: Frame
+    source: str  # what follows FROM
+    place: str  # the column that numbers its rows
+
+
 class Duck(Engine):
     TIMESTAMP = "TIMESTAMP"
 
@@ -37,7 +43,7 @@ class Duck(Engine):
         self._folder = folder
         self._serial = count()
         self.closing = ExitStack()  # what must happen after the last query
-        self._held: dict[str, Frame] = {}
+        self._stored: dict[int, _Kept] = {}  # by the frame's identity
 
     def scratch(self, suffix: str = "") -> Path:
         """A new path in the folder that is removed when the log is closed."""
@@ -68,7 +74,9 @@ class Duck(Engine):
         return self.select(frame, columns, keep=True)
 
     def numbered(self, frame: Frame, name: str) -> Frame:
-        return self.select(frame, {name: "row_number() OVER ()"}, keep=True)
+        """By where each row is stored, since `row_number` would leave all cores but one idle."""
+        _, source, place = self._stored[id(frame)]
+        return self.query(f"SELECT *, {place} AS {name} FROM {source}")
 
     def stored(self, frame: Frame) -> dict[str, Stored]:
         relation = frame.to_native()
@@ -94,15 +102,19 @@ class Duck(Engine):
         file = self.scratch(".parquet")
         with self._planning(frame):
             frame.to_native().write_parquet(str(file))
-        return self.query(f"FROM read_parquet({self.paths([file])}, hive_partitioning = false)")
+        source = f"read_parquet({self.paths([file])}, hive_partitioning = false)"
+        stored = self.query(f"FROM {source}")
+        self._stored[id(stored)] = _Kept(stored, source, "file_row_number")
+        return stored
 
     def hold(self, frame: Frame) -> Frame:
         """Stores it in memory, as far as the limit allows."""
         table = self.scratch().name
         with self._planning(frame):
             frame.to_native().create(table)
-        self._held[table] = nw.from_native(self.connection.table(table))
-        return self._held[table]
+        held: Frame = nw.from_native(self.connection.table(table))
+        self._stored[id(held)] = _Kept(held, table, "rowid")
+        return held
 
     keep = hold
 
@@ -119,10 +131,9 @@ class Duck(Engine):
         self.connection.execute(f"SET {setting} = '{before}'")
 
     def release(self, frame: Frame) -> None:
-        table = frame.to_native().alias  # which a frame that is made from it shares
-        if self._held.get(table) is frame:
-            self.connection.execute(f'DROP TABLE "{table}"')
-            del self._held[table]
+        stored = self._stored.pop(id(frame), None)
+        if stored and stored.place == "rowid":
+            self.connection.execute(f"DROP TABLE {stored.source}")
 
     def adopt(self, frame: Frame) -> Frame:
         return frame

@@ -34,7 +34,7 @@ class Engine(ABC):
 
     @abstractmethod
     def numbered(self, frame: Frame, name: str) -> Frame:
-        """With a number for each row, which stays the same once the frame is stored."""
+        """A stored frame, with a number for each row that stays the same between queries."""
 
     @abstractmethod
     def stored(self, frame: Frame) -> dict[str, Stored]: ...

@@ -80,13 +80,16 @@ class Choice:
         """Types the last columns, and stores the rows."""
 
         def store(typed: Frame) -> Frame:
-            typed = self._engine.numbered(typed, ROW) if numbered else typed
             is_small = size * len(typed.columns) < _HELD_CELLS
             return self._engine.keep(typed) if is_small else self._engine.store(typed)
 
-        if not uses:
-            return store(frame.select(carried)), {}
-        return convert(self._view.over(frame, carried, store), uses, self._reading, self._duck)
+        fields: dict[Use, Field] = {}
+        if uses:
+            stage = self._view.over(frame, carried, store)
+            frame, fields = convert(stage, uses, self._reading, self._duck)
+        else:
+            frame = store(frame.select(carried))
+        return self._engine.numbered(frame, ROW) if numbered else frame, fields
 
     def look(self, uses: Mapping[Use, str]) -> tuple[Frame, dict[Use, Field]]:
         """Every row, for one query."""

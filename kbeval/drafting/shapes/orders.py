@@ -30,6 +30,8 @@ def totals_of_orders(
             remarks.append(Remark(comment))
             amount = _part_of(amount, order, orders)
     if not amount:
+        for text in (c for c in orders.columns if c.is_text and meaning_of(c.words) is words.MONEY):
+            remarks.append(Remark(f"{spell(text.name)} is not all numbers, so orders are counted."))
         return [count]
     summed = replace(count, function="sum", of=spell(amount.name))
     if not orders.cut.unnest and _few_carry(amount):
