@@ -109,6 +109,12 @@ def test_tags_in_a_flat_log_are_not_unnested():
     assert "unnest" not in kbeval.draft(FLAT.assign(shown_with="1|2|3")).text
 
 
+def test_a_list_in_an_experiment_does_not_make_it_a_ranking():
+    users = FLAT.groupby("request_id").agg(basket=("sku", "|".join), last_sku=("sku", "last"))
+    users = users.assign(variant=["control", "new"] * 200, revenue=np.arange(400) % 7)
+    assert kbeval.draft(users).rule_base == "experiment"
+
+
 def test_clocks_that_disagree_are_left_out_of_it(drafted):
     clicks = make.clicks(FLAT)[["request_id", "sku", "ts"]]
     clicks["ts"] -= pd.Timedelta(hours=5)

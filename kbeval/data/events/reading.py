@@ -110,7 +110,7 @@ class EventReader:
         return (int(found["min"]), int(found["max"])) if found["count"] else None
 
     def _paired(self, match: Match, roles: Mapping[str, Role], argument: str) -> Iterator[Key]:
-        """A role's name is tried on the events before the name of its column."""
+        """A role's name is tried on the events before its column's, whole or after the last dot."""
         name, span = match.ours.name, match.ours.span
         bound = roles[name].sources if name in roles else ()
         if not bound and argument == "at" and match.theirs and not self._log.nesting.find(name):
@@ -124,11 +124,13 @@ class EventReader:
                 raise error("several-columns", f"`{name}` is a pattern", span, "Name its columns.")
             tried = [match.ours] if len(sources) == 1 else []
             tried += [Column(source.name, span)] if isinstance(source, Column) else []
+            last = tried[-1].name.rpartition(".")[2] if tried else "id"
+            tried += [Column(last, span)] if last.lower() != "id" else []  # theirs is the event's
             for column in tried:
                 self._nesting.explore(column.name)
             theirs = match.theirs or next((c for c in tried if self._nesting.find(c.name)), None)
             if theirs is None:
-                raise self._unpaired(tried[-1] if len(sources) > 1 else match.ours, tried, argument)
+                raise self._unpaired(next(iter(tried), match.ours), tried, argument)
             yield Key(source, theirs)
 
     def _unpaired(self, ours: Column, tried: Sequence[Column], argument: str) -> KbevalError:

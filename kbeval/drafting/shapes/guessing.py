@@ -37,8 +37,12 @@ def _with_outcome(looker: Looker) -> Shape | None:
     position, list_id = find_order(columns)
     cuts = [*with_impressions(looker, position, list_id), *([Cut()] if looker.tables else [])]
     is_flat = position and list_id and position.words & words.POSITION_WORDS
+    is_trial = clear_arms(columns) and any(as_outcome(c) for c in columns if not c.is_text)
+    lists = () if is_flat else with_lists(looker)
+    # A user's row may list what she saw, and is still a row of the experiment.
+    shown = (cut for cut in lists if not is_trial or words.words_of(cut.lists[0]) & words.SHOWN)
     found: list[Shape] = []
-    for cut in cuts if is_flat else [*with_lists(looker), *cuts]:
+    for cut in [*shown, *cuts]:
         if found and cut.unnest and found[0].cut.unnest:
             continue  # the likeliest list that has an outcome is the one
         shape = shape_of_shown(looker, cut)
