@@ -1,15 +1,11 @@
 """The draft for a stream of clicks, where each row is a visit to an item."""
 
-import numpy as np
-
 from kbeval.drafting.columns import Profile, named
-from kbeval.drafting.common import times
+from kbeval.drafting.common import DAY, are_dates, times
 from kbeval.drafting.outcomes import as_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
-
-_DAY = 86_400
 
 
 def plan_clickstream(plan: Plan) -> bool:
@@ -41,10 +37,10 @@ def plan_clickstream(plan: Plan) -> bool:
 def _bind_offset(plan: Plan, day: Profile) -> None:
     """Dates alone can't order a session's clicks, but a count of seconds beside them can."""
     offsets = [c for c in named(plan.free, words.OFFSET) if c.is_numeric and c is not day]
-    if not offsets or day.field.type != "time" or np.nansum(day.values % _DAY):
+    if not offsets or day.field.type != "time" or not are_dates(day):
         return
-    is_seconds = offsets[0].bounds[1] <= _DAY and not offsets[0].words & {"ms", "millis"}
-    unit, size = ("seconds", _DAY) if is_seconds else ("milliseconds", 1000 * _DAY)
+    is_seconds = offsets[0].bounds[1] <= DAY and not offsets[0].words & {"ms", "millis"}
+    unit, size = ("seconds", DAY) if is_seconds else ("milliseconds", 1000 * DAY)
     reason = f"When: the day, and {unit} into it or into the session. It orders the clicks."
     expression = f"({spell(day.name)} + {spell(offsets[0].name)} / {size:_})"
     plan.bind("time", [day], reason, expression)

@@ -10,6 +10,7 @@ from kbeval.model import vocabulary as words
 from kbeval.model.quoting import spell
 from kbeval.stats.arrays import Floats
 
+DAY = 86_400  # seconds
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d|$)")
 _EPOCH_2001 = 1e9
 _SPREADSHEET_DAYS = (36_526, 54_789)  # 2000 to 2050
@@ -46,8 +47,13 @@ def seconds_of(time: Profile) -> Floats:
     size = float(np.nanmedian(time.values))
     if time.field.type == "time":
         return time.values
-    scale = 1000.0 ** -round(np.log10(size / _EPOCH_2001) / 3) if size >= _EPOCH_2001 else 86_400
+    scale = 1000.0 ** -round(np.log10(size / _EPOCH_2001) / 3) if size >= _EPOCH_2001 else DAY
     return time.values * scale
+
+
+def are_dates(time: Profile) -> bool:
+    """Whether no value of it has a time of day."""
+    return not np.nansum(seconds_of(time) % DAY)
 
 
 def is_iso(column: Profile) -> bool:

@@ -45,7 +45,7 @@ class EventReader:
         self, total: Total, nesting: Nesting, log: View, reading: Reading, duck: Duck
     ) -> None:
         self.total, self.table = total, nesting.table
-        self._nesting, self._log, self._reading, self._duck = nesting, log, reading, duck
+        self._nesting, self._log, self._reading = nesting, log, reading
         roles = reading.shaping.roles
         self.keys = [key for match in total.keys for key in self._paired(match, roles, "on")]
         self.at = next(self._paired(total.at, roles, "at")) if total.at else None
@@ -99,9 +99,8 @@ class EventReader:
         if self.total.where:
             asked = Asked(Schema(view))
             asked.ask_all(self.at.theirs, "time")
-            every = Choice(view, None, self._reading, self._duck)
             try:
-                events, fields = every.look(asked.uses[view])
+                events, fields = self._choice.look(asked.uses[view])
                 time = engine.to_micros(next(iter(fields.values())).name)
             except KbevalError:  # other kinds of event write their times in another way
                 pass

@@ -92,7 +92,7 @@ class Choice:
         return self._engine.numbered(frame, ROW) if numbered else frame, fields
 
     def look(self, uses: Mapping[Use, str]) -> tuple[Frame, dict[Use, Field]]:
-        """Every row, for one query."""
+        """Every row, whatever the test, for one query."""
         view = self._view
         is_inner = any(view.is_unnested(use.column) for use in uses)
         return self._convert(

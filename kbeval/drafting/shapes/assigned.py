@@ -29,10 +29,12 @@ def shape_of_assigned(looker: Looker) -> Shape | None:
         return None
     cut = Cut(None, _rows_with(arm, whole))
     look = looker.look(cut)
-    for source, events in _events(looker, cut) if look else ():
-        assert look
-        texts = [c for c in look.columns if c.is_text and not c.recurs and c is not time_of(look)]
-        people = users(look.columns) or [c for c in look.columns if c.named_as_id] or texts
+    if not look:
+        return None
+    time = time_of(look)
+    texts = [c for c in look.columns if c.is_text and not c.recurs and c is not time]
+    people = users(look.columns) or [c for c in look.columns if c.named_as_id] or texts
+    for source, events in _events(looker, cut):
         links = [link(pair) for pair in pairs_of(people, users(events.columns) or events.columns)]
         if found := max(links, key=lambda each: round(each.share, 1), default=None):
             return _credited(look, events, found, source)
@@ -79,9 +81,7 @@ def _credited(look: Look, events: Look, found: Link, source: Source) -> Shape:
     else:
         best, *others = totals_of_orders(total, events, pair.theirs, shape.remarks)
         bind_total(shape, best, found, "revenue" if best.function == "sum" else "orders", others)
-    if source.meaning is None:
-        question = f"Are the events where {source.cut.rows} what users should do? If so, bind it."
-        shape.doubt = "which events count?", question
+    shape.doubt = source.doubt or shape.doubt
     del shape.spent[pair.ours.name]
     shape.called[pair.ours.name] = "user id"
     return shape

@@ -16,6 +16,11 @@ class Source(NamedTuple):
     meaning: words.Meaning | None  # None where nothing says what these events are
     others: list[Response]
 
+    @property
+    def doubt(self) -> tuple[str, str] | None:
+        question = f"Are the events where {self.cut.rows} what users should do? If so, bind it."
+        return ("which events count?", question) if self.meaning is None else None
+
 
 def sources(looker: Looker, first: tuple[words.Meaning, ...]) -> Iterator[Source]:
     """Of each table, the commonest kind of event with the first of these meanings that it has."""

@@ -11,7 +11,7 @@ from kbeval.data.opening import Opened
 from kbeval.data.options import Reading
 from kbeval.data.roles import MOST_COLUMNS
 from kbeval.drafting.columns import EVERYTHING, Profile, survey
-from kbeval.model.errors import KbevalError, Problem
+from kbeval.model.errors import KbevalError, error
 from kbeval.model.expressions import Column
 from kbeval.model.quoting import quote, spell
 from kbeval.model.roles import Input, Kind, Role
@@ -73,12 +73,12 @@ class Looker:
         cut, inputs = Cut(table), [EVERYTHING, *(() if table else self._further)]
         try:
             log = self._dataset(cut, inputs, bare=table is not None)
-        except KbevalError as error:
-            if error.problems[0].code == "too-many-columns":
+        except KbevalError as fault:
+            if fault.problems[0].code == "too-many-columns":
                 message = f"`init` looks at {MOST_COLUMNS:,} columns at most"
                 hint = "Write the rules by hand, with patterns such as `column product = item_*`."
-                raise KbevalError(Problem("too-many-columns", message, None, hint)) from error
-            if error.problems[0].code != "not-unnested":
+                raise error("too-many-columns", message, hint=hint) from fault
+            if fault.problems[0].code != "not-unnested":
                 raise
             log = self._dataset(cut, inputs, bare=True)
         return Look(cut, log, {}, set())
@@ -94,8 +94,8 @@ class Looker:
             return self.flat(cut.table)
         try:
             return self.read(cut, bare=True)
-        except KbevalError as error:
-            if error.problems[0].code not in ("uneven-lists", "empty-log", "not-a-list"):
+        except KbevalError as fault:
+            if fault.problems[0].code not in ("uneven-lists", "empty-log", "not-a-list"):
                 raise
             return None
 

@@ -48,9 +48,7 @@ def _credited(look: Look, events: Look, found: Link, source: Source, shape: Shap
         if other.meaning is not words.CLICK
     ]
     bind_total(shape, total, found, "clicked", others)
-    if source.meaning is None:
-        question = f"Are the events where {source.cut.rows} what users should do? If so, bind it."
-        shape.doubt = "which events count?", question
+    shape.doubt = source.doubt or shape.doubt
     return shape
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbeval.data.events.fates import allowance
 from kbeval.drafting.columns import Profile
-from kbeval.drafting.common import seconds_of, times
+from kbeval.drafting.common import are_dates, times
 from kbeval.drafting.plan import Remark
 from kbeval.drafting.result import Guess
 from kbeval.drafting.shapes.looking import Look
@@ -62,7 +62,7 @@ def time_of(look: Look) -> Profile | None:
     """An exact time comes before a date."""
     stamps = [c for c in look.columns if c.is_whole and "at" in c.words and c.bounds[0] > 1e9]
     found = times(look.columns) + stamps
-    exact = (column for column in found if np.nansum(seconds_of(column) % _WINDOWS["1 day"]))
+    exact = (column for column in found if not are_dates(column))
     return next(exact, next(iter(found), None))
 
 
@@ -72,9 +72,9 @@ def timed(
     """With the shortest usual window that holds nearly all events. `is_exact` keys name one row."""
     if not shown or not (happened := time_of(events)):
         return total
-    waits = delays(found, shown, happened)
-    if not np.nansum(seconds_of(happened) % _WINDOWS["1 day"]):  # dates alone
+    if are_dates(happened):
         return replace(total, at=spell(happened.name))
+    waits = delays(found, shown, happened)
     if is_exact and np.mean(waits < 0) > _MOST_EARLY:
         comment = (
             f"{np.mean(waits < 0):.0%} of events are stamped before their list, so the clocks"
