@@ -1,5 +1,5 @@
 #!/bin/sh
-# Judges all the logs so far, week by week. Fails if the ranker is bad in any week.
-exec kbeval judge ranking logs/ \
-    -c 'product=product_*,customer=customer_*' --given complete_log \
-    --every week --sequential --fail-on bad --report ranker.html
+# Judges all the logs so far, week by week. Fails if the ranker is bad in any week,
+# or if the latest complete week is worse than those before.
+exec kbeval judge ranking logs/ -c 'product=product_*' \
+    --every week --sequential --fail-on bad --fail-on-drop --report ranker.html

@@ -40,6 +40,11 @@ from kbeval.data.options import PERIODS, Reading
     "--fail-on", multiple=True, metavar="SCENARIO", help="Exit 1 if this is decided, in any group."
 )
 @click.option(
+    "--fail-on-drop",
+    is_flag=True,
+    help="With --every: exit 1 if the latest complete period is worse than those before.",
+)
+@click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.html",
@@ -56,6 +61,7 @@ def command(
     seed: int,
     expect: str | None,
     fail_on: Sequence[str],
+    fail_on_drop: bool,
     report: Path | None,
     reading: Reading,
     form: str,
@@ -77,6 +83,8 @@ def command(
     from kbeval.logic.solving import targets
     from kbeval.rules.arguments import split_columns, split_pairs
 
+    if fail_on_drop and not options["every"]:
+        raise click.UsageError("--fail-on-drop compares periods, so it needs --every.")
     rules = api.load(
         source,
         columns=split_columns(columns),
@@ -95,6 +103,8 @@ def command(
             stage("Writing the report")
             write_report(verdict, report)
     show(verdict, form)
-    if failures := verdict.failures(expect, fail_on):
+    if fail_on_drop and verdict.drop and verdict.drop.gaps:  # a gate must not be idle in silence
+        click.echo("\n".join(verdict.drop.gaps), err=True)
+    if failures := verdict.failures(expect, fail_on, fail_on_drop):
         click.echo("\n".join(failures), err=True)
         raise SystemExit(1)

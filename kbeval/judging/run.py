@@ -12,6 +12,7 @@ from kbeval.judging.advice import uncontradicted
 from kbeval.judging.arguments import inputs_of, segment_input, time_input
 from kbeval.judging.case import Case
 from kbeval.judging.concluding import conclude
+from kbeval.judging.drops import find_drop, read_calendar
 from kbeval.judging.grouping import across_arms, mark_changes
 from kbeval.judging.measuring import Measurer
 from kbeval.judging.sharing import share
@@ -58,6 +59,7 @@ def judge(
         measurer = Measurer(rules, dataset, planner, reading.progress)
         intake = account(dataset, planner, measurer.scopes)
         parts = measurer.parts(intake.rows_used)
+        calendar = read_calendar(planner, time, every) if time and every else None
 
     reasoner = Reasoner(rules)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
@@ -84,6 +86,7 @@ def judge(
         alpha=alpha,
         sequential=sequential,
         groups=tuple(groups),
+        drop=find_drop(parts, cases, calendar, alpha) if calendar else None,
     )
 
 

@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from kbeval.judging.watch import Drop
+from kbeval.model.errors import error
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Statement, Value
 from kbeval.model.intake import Intake
 from kbeval.model.rules import Clash, Given, RuleBase
-from kbeval.model.signatures import NONE, TEXT, TEXTS, checked
+from kbeval.model.signatures import FLAG, NONE, TEXT, TEXTS, checked
 from kbeval.model.text import printable
 from kbeval.report.plain import plain
 from kbeval.report.results import HtmlView, Result
@@ -147,6 +149,7 @@ class Verdict(Result, Judgement):
     alpha: float
     sequential: bool = False
     groups: tuple[Group, ...] = ()
+    drop: Drop | None = None  # with periods
 
     def text_view(self) -> Iterator[str]:
         from kbeval.judging.views.text import lines
@@ -169,12 +172,15 @@ class Verdict(Result, Judgement):
                 "sequential": self.sequential,
                 "log": self.log.to_dict(),
                 **groups,
+                **({"drop": self.drop.to_dict()} if self.drop else {}),
             }
         )
         return keys
 
-    @checked({"expect": TEXT | NONE, "fail_on": TEXTS})
-    def failures(self, expect: str | None = None, fail_on: Collection[str] = ()) -> list[str]:
+    @checked({"expect": TEXT | NONE, "fail_on": TEXTS, "fail_on_drop": FLAG})
+    def failures(
+        self, expect: str | None = None, fail_on: Collection[str] = (), fail_on_drop: bool = False
+    ) -> list[str]:
         """Why a pipeline should stop: a contradiction or a failed gate, in any group."""
         found, fail_on = [], [fail_on] if isinstance(fail_on, str) else fail_on
         for key, part in self._parts():
@@ -185,6 +191,15 @@ class Verdict(Result, Judgement):
                 found.append(f"Failed: {place} is {part.scenario}.")
             elif expect is not None and part.scenario != expect:
                 found.append(f"Failed: {place} is {part.scenario or 'undecided'}, not {expect}.")
+        if fail_on_drop:
+            if self.drop is None:
+                raise error(
+                    "bad-option", "`fail_on_drop` needs periods", hint="Judge with `every`."
+                )
+            found += [
+                f"Failed: a drop in the period from {self.drop.period}. {change}."
+                for change in self.drop.falls
+            ]
         return found
 
     def _parts(self) -> list[tuple[str | None, Judgement]]:

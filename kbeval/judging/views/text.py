@@ -18,12 +18,17 @@ def lines(verdict: Verdict) -> Iterator[str]:
     yield from wrapped(wording.headline(verdict))
     if sliced:
         yield from wrapped(f"That is over the whole log. {groups.flag(verdict, sliced)}")
+    if verdict.drop and verdict.drop.falls:
+        yield from wrapped(verdict.drop.headline)
     for caveat in verdict.rules.caveats:
         yield from wrapped(caveat)
     yield from _reasoning(verdict)
     for arm in split.arms:
         yield from section(f"{arm.key}: {wording.answer(arm)}", _arm(arm))
     yield from section("Groups:", _table(sliced))
+    if (drop := verdict.drop) and drop.changes:
+        moves = [f"{'A drop' if c.dropped else 'No drop shown'}: {c}." for c in drop.changes]
+        yield from section(f"The period from {drop.period}:", bullets([*moves, *drop.gaps]))
     assumed = (wording.assumption(given, verdict.rules) for given in verdict.assumptions)
     yield from section("Assuming:", bullets(assumed))
     yield from section("To decide, do one of:", bullets(step.advice for step in verdict.next))
