@@ -13,6 +13,7 @@ from kbeval.rules import syntax
 from kbeval.rules.assignments import bind
 from kbeval.rules.calls import read_call, roles_of
 from kbeval.rules.files import File, Files
+from kbeval.rules.likeness import spell_out
 from kbeval.rules.merging import Entry, T, merge
 from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.names import Names
@@ -30,6 +31,7 @@ class Resolver:
         self._declared: dict[str, Token] = {}  # scenarios and conditions share their names
 
     def rule_base(self, file: str) -> RuleBase:
+        spell_out(self._files.all(), self._testers, self._problems)
         qualified = yield_names(self._files.all(), self._testers)
         meanings = self._scenarios(file)
         values = merge(self._setting_values(), self._problems)
