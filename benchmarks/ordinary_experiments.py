@@ -96,6 +96,19 @@ def daily(seed, lift=0.0, knows=None, even=False):
     return case(log, lift, decidable=bool(lift and settings), settings=settings)
 
 
+def own_swings(seed, days=(10, 18), carry=(0.6, 0.9), spread=(0.03, 0.1), rows="amounts", lift=0.0):
+    """Daily totals in which each arm has slow swings of its own."""
+    rng = np.random.default_rng(seed)
+    days, size = rng.integers(*days), rng.uniform(500, 8_000)
+    swings = wander(rng, (2, days), rng.uniform(*carry), rng.uniform(*spread))
+    level = size * np.exp(swings + wander(rng, (days,), 0.5, 0.1)) * np.array([[1], [1 + lift]])
+    log = pd.DataFrame({"time": np.tile(dates(np.arange(days)), 2), "arm": ARMS.repeat(days)})
+    log["outcome"] = rng.poisson(level).ravel() * (19.99 if rows == "amounts" else 1)
+    if rows == "trials":
+        return case(log.assign(trials=round(30 * size)), lift, "randomised trials_are_units")
+    return case(log, lift, settings={"split": "50%"})
+
+
 def impressions(seed, role="trials"):
     """An A/A test by user, exported as each day's impressions and clicks."""
     rng = np.random.default_rng(seed)
@@ -273,6 +286,18 @@ WORLDS = {
     "Daily totals with visitors, −6%": partial(daily, lift=-0.06, knows="visitors"),
     "Running totals": partial(daily, knows="running"),
     "Running totals, +6%": partial(daily, lift=0.06, knows="running"),
+    "Daily totals, each arm's own swings": own_swings,
+    "Daily totals, own swings, a week": partial(own_swings, days=(5, 9)),
+    "Daily totals, own swings, a month or two": partial(own_swings, days=(25, 60)),
+    "Daily totals, own swings, brief": partial(own_swings, carry=(0.2, 0.6)),
+    "Daily totals, own swings, very slow": partial(own_swings, days=(21, 43), carry=(0.9, 0.95)),
+    "Daily totals, own swings, counts": partial(own_swings, rows="counts"),
+    "Daily totals, own swings, faint": partial(own_swings, spread=(0.005, 0.03), rows="counts"),
+    "Daily totals, own swings, with visitors": partial(own_swings, rows="trials"),
+    "Daily totals, own swings, faint, with visitors": partial(
+        own_swings, spread=(0.005, 0.03), rows="trials"
+    ),
+    "Daily totals, own swings, +50%": partial(own_swings, days=(25, 60), lift=0.5),
     "Daily impressions as `trials`": impressions,
     "Daily impressions as `per`": partial(impressions, role="per"),
     "Days that scatter": scattered_days,

@@ -21,9 +21,12 @@ _SIZES = np.geomspace(2e-2, 1e3, 48)  # the swing's variance, over that of the s
 _MOST_COSINES = 200  # faster ones say next to nothing about a sum
 _TAILS = np.array([0.025, 0.005])  # where Student's distribution is made to match
 _FREEDOMS = np.geomspace(1, 1_000, 60)
+_EVEN = np.ones((len(_SIZES), len(_LASTING), len(_CARRIES)))
 
 
-def summed(value: float, days: Floats, noise: float, cycle: Floats | None = None) -> Estimate:
+def summed(
+    value: float, days: Floats, noise: float, cycle: Floats | None = None, prior: Floats = _EVEN
+) -> Estimate:
     """`days` are each day's part of the error, of which rows alone explain `noise` in variance.
 
     `cycle` has columns for what recurs, such as weekdays, and is no swing.
@@ -40,9 +43,21 @@ def summed(value: float, days: Floats, noise: float, cycle: Floats | None = None
     expected = floor + sizes * (lasting * shapes + 1 - lasting)
     deviance = (np.log(expected) + powers / scale / expected).sum(axis=-1)
     variances = floor + sizes[..., 0] * (lasting[..., 0] * of_sum + 1 - lasting[..., 0])
-    weights = np.exp((deviance.min() - deviance) / 2).ravel()
+    weights = (prior * np.exp((deviance.min() - deviance) / 2)).ravel()
     error, df = _as_student(np.sqrt(variances).ravel(), weights / weights.sum())
     return Estimate(value, error * math.sqrt(scale * size), size, df)
+
+
+def mean_gap(gaps: Floats, weight: Floats, noise: float, calm: float) -> Estimate:
+    """The weighted mean of each day's gap between two arms, whose shared luck has cancelled.
+
+    `calm` is the chance that nothing but `noise` is left. A swing that one arm has alone is no
+    weather but, say, a large customer's, so it is taken to last longer than a day's luck does.
+    """
+    mean, prior = float(np.average(gaps, weights=weight)), _EVEN / (1 - _CARRIES**2) ** 0.25
+    prior *= (1 - calm) / prior.sum()
+    prior[0, 0, 0] += calm if noise else 0
+    return summed(mean, (gaps - mean) * weight / weight.sum(), noise, prior=prior)
 
 
 def _spectrum(days: Floats, cycle: Floats | None) -> tuple[Floats, Floats]:

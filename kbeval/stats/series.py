@@ -53,14 +53,11 @@ def beyond(sampling: Estimate, scatter: Estimate) -> Estimate:
 
 
 def weighted_mean(values: Floats, weight: Floats, sampling: Estimate | None = None) -> Estimate:
-    """Of a series whose noise has a variance of 1 / weight, and may carry over.
-
-    It is for gaps between arms, in which the days' shared luck cancels. So unlike
-    `persistence.summed`, it allows only for the carry-over that it sees.
-    """
-    root, mean = np.sqrt(weight), float(np.average(values, weights=weight))
-    (found,) = _contrasts([root / weight.sum()], (values - mean) * root, 1, 0, sampling)
-    return replace(found, value=mean)
+    """Of independent values whose noise has a variance in proportion to 1 / weight."""
+    mean, size = float(np.average(values, weights=weight)), len(values)
+    variance = np.average((values - mean) ** 2, weights=weight) / (size - 1)
+    found = Estimate(mean, math.sqrt(variance), size)
+    return beyond(sampling, found) if sampling else found
 
 
 def step_and_trend(
@@ -194,15 +191,13 @@ def _carried_error(weights: Floats, left: Floats, fitted: int, lines: int = 1) -
 
     The carry-over is measured too low around a fitted line, and a slope's error grows steeply
     with it. So it is corrected for that bias and taken one standard error higher, up to the
-    random walk, in which a drift is no evidence of a trend. Around a plain mean (no `lines`), only
-    the bias matters.
+    random walk, in which a drift is no evidence of a trend.
     """
     size = len(left)
     if not left.any():
         return 0.0
     measured = max(0.0, float(autocorrelations(left)[0]))
-    bias = (2 + 4 * measured) * lines if lines else 1 + 3 * measured
-    carry = measured + bias / size + bool(lines) * math.sqrt((1 - measured**2) / size)
+    carry = measured + (2 + 4 * measured) * lines / size + math.sqrt((1 - measured**2) / size)
     carry = min(carry, 1.0)
     shocks = left[1:] - measured * left[:-1]
     spread = float(shocks @ shocks) / max(size - 1 - fitted, 1)

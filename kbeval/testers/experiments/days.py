@@ -1,11 +1,12 @@
 """A comparison's totals for each day, which show how far days differ beyond their rows' chance."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from kbeval.data.answers import Cells
+from kbeval.data.answers import Answers, Cells
 from kbeval.data.field import Field
 from kbeval.data.needs import Totals
 from kbeval.data.terms import Term, column, number
@@ -14,6 +15,7 @@ from kbeval.model.text import count
 from kbeval.stats import series
 from kbeval.stats.arrays import Floats, Mask, sums_by
 from kbeval.stats.estimates import Estimate
+from kbeval.stats.persistence import mean_gap
 from kbeval.stats.shares import matching_weights
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.base.periods import WEEKDAYS_FROM, WHOLE_FROM, Periods
@@ -21,6 +23,10 @@ from kbeval.testers.experiments.matching import codes
 from kbeval.testers.experiments.tally import Layout
 
 _FEWEST_BEFORE = 4  # days, for a line and its error
+# How likely it is beforehand that the arms' gap is chance alone. Trials are new units each day,
+# which randomising leaves no lasting gap, while the same people may be behind any day's count.
+_CALM_TRIALS, _CALM_COUNTS = 0.6, 0.35
+_LEAST_SCATTER = 0.2  # of the variance that counts would have
 
 
 class Days(NamedTuple):
@@ -91,20 +97,53 @@ def matched(cells: Cells, arms: tuple[str, str]) -> Days:
     return Days(own.day[first], own.after[first], tops, bottoms, rows)
 
 
-def paired(days: Days, layout: Layout, sampling: Estimate | None) -> tuple[Estimate, Floats]:
-    """The mean of each day's difference between two arms, and each arm's level on those days."""
-    if len(days.day) < 2:
-        raise Unmeasurable(f"the arms have {count(len(days.day), 'day')} in common", too_few=True)
-    levels = days.tops / days.bottoms
+class Gaps(NamedTuple):
+    """Between two arms, on each day."""
+
+    levels: Floats  # a line for each arm
+    weight: Floats
+    chance: float  # the variance of their mean, if the totals are counts of independent events
+
+    @property
+    def values(self) -> Floats:
+        found: Floats = self.levels[1] - self.levels[0]
+        return found
+
+    def independent(self, trials: Estimate | None) -> Estimate:
+        """Their mean, if nothing lasts from one day into the next."""
+        if len(self.weight) < 2:
+            reason = f"the arms have {count(len(self.weight), 'day')} in common"
+            raise Unmeasurable(reason, too_few=True)
+        found = series.weighted_mean(self.values, self.weight, trials)
+        if not found.error:
+            raise Unmeasurable("the outcome does not vary, so its error cannot be estimated")
+        return found
+
+    def lasting(self, trials: Estimate | None) -> Estimate:
+        """Their mean, with the slow swings that so few days cannot exclude."""
+        if trials:
+            found = mean_gap(self.values, self.weight, trials.error**2, _CALM_TRIALS)
+            return replace(found, units=trials.units)
+        # Rounded means are whole numbers too, but scatter far less than counts would.
+        are_counts = self.independent(None).error ** 2 > _LEAST_SCATTER * self.chance
+        return mean_gap(self.values, self.weight, self.chance * are_counts, _CALM_COUNTS)
+
+
+def gaps(days: Days, layout: Layout) -> Gaps:
+    scale = 1 / days.bottoms
     if layout.split and not layout.per:  # as if the treated arm were the control's size
-        levels[1] *= layout.split / (1 - layout.split)
+        scale[1] *= layout.split / (1 - layout.split)
     weight = (
         days.bottoms.prod(axis=0) / days.bottoms.sum(axis=0) if layout.per else days.day * 0 + 1
     )
-    found = series.weighted_mean(levels[1] - levels[0], weight, sampling)
-    if not found.error:
-        raise Unmeasurable("the outcome does not vary, so its error cannot be estimated")
-    return found, np.average(levels, axis=1, weights=weight)
+    are_whole = (days.tops == np.abs(days.tops.round())).all()
+    chance = (days.tops * (scale * weight / weight.sum()) ** 2).sum() if are_whole else 0
+    return Gaps(days.tops * scale, weight, float(chance))
+
+
+def paired(layout: Layout, got: Answers, arms: tuple[str, str], after: bool) -> Gaps:
+    own = matched(got["strata"], arms) if layout.strata else read(got["days"], arms)
+    return gaps(own.keeping(own.after == after), layout)
 
 
 def whole_days(days: Days) -> Days | None:

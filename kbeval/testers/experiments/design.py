@@ -193,6 +193,7 @@ class OfArms(Tester):
             daily=daily,
             split=self.split.value if self.split else None,
             debits=bool(sums.get("debits")),
+            may_carry_over=self.argument("no_carry_over") != "true",
         )
         if self.absent_units != "zero" or per or self.after or daily or self.ids != self.unit:
             return layout
@@ -207,6 +208,12 @@ class OfOutcome(OfArms):
     )
     margin: Amount = percentage(
         1, "the smallest effect that matters; a percentage is of the control mean"
+    )
+    no_carry_over: str | None = optional(
+        Kind.WORD,
+        "whether each day or block of time starts afresh",
+        choices=("true", "false"),
+        given="no_carry_over",
     )
 
     def needs(self) -> Mapping[str, Need]:

@@ -24,6 +24,10 @@ _EITHER_WAY = (
     "in a ramp-up. Judge one stage with --where."
 )
 _DAYS_DIFFER = "Days differ more than their rows explain, which widens the interval."
+_SWINGS = (
+    "So few days cannot exclude slow swings that one arm has alone, and the interval allows for "
+    "them. If no day's luck lasts into the next, assume `no_carry_over`."
+)
 TREND = "The interval allows for a trend that the days around the change cannot exclude."
 
 
@@ -106,19 +110,21 @@ def _by_entry(study: Study, arms: tuple[str, str], found: Contrast) -> Contrast:
 
 def _paired(study: Study, arms: tuple[str, str], period: str) -> Contrast:
     """Of rows that are each day's totals, whose ups and downs the arms share."""
-    layout, got = study.layout, study.got
-    own = days.matched(got["strata"], arms) if layout.strata else days.read(got["days"], arms)
-    own = own.keeping(own.after == (period == AFTER))
-    places = [(arm, period) for arm in arms]
+    layout, places = study.layout, [(arm, period) for arm in arms]
+    gaps = days.paired(layout, study.got, arms, period == AFTER)
     trials = contrast(matching.within_strata(study, arms), places) if layout.by_trial else None
-    if trials and len(own.day) == 1:
+    if trials and len(gaps.weight) == 1:
         return trials
-    found, levels = days.paired(own, layout, trials.estimate if trials else None)
-    means = tuple(map(Quantity, levels.tolist()))
-    sizes = trials.sizes if trials else (len(own.day),) * 2
+    sampling, size = trials.estimate if trials else None, len(gaps.weight)
+    found, checks = gaps.independent(sampling), []
+    if layout.may_carry_over:
+        checks.append(CrossCheck(gaps.lasting(sampling), _SWINGS, True, (size, "day")))
+    means = tuple(map(Quantity, (gaps.levels @ gaps.weight / gaps.weight.sum()).tolist()))
+    sizes = trials.sizes if trials else (size, size)
     per = trials.per if trials else layout.per.label if layout.per else "row"
     notes = ["Rows are totals, so the arms are compared day by day.", *study.notes(*arms)]
     if layout.split and not layout.per:
         notes.append(f"The totals of {arms[1]} are scaled to the planned size of {arms[0]}.")
     noun = "trial" if trials else "day"
-    return Contrast(Quantity(found.value), found, means, sizes, per, noun, notes=tuple(notes))
+    effect = Quantity(found.value)
+    return Contrast(effect, found, means, sizes, per, noun, notes=(*notes,)).checked(*checks)

@@ -63,6 +63,7 @@ class Layout(NamedTuple):
     split: float | None = None  # the control's planned share
     active_only: bool = False  # units with no row had an outcome of 0
     debits: bool = False  # some rows are negative, so a unit's may cancel out
+    may_carry_over: bool = True  # from one day or block of time into the next
 
     def shows_idle(self, zeros: float, among: float) -> bool:
         return shows_idle(zeros, among, bool(self.of and self.of.type == "flag"), self.debits)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy.stats import ttest_rel
 
 import kbeval
 from benchmarks import ordinary_experiments as worlds
@@ -16,7 +17,8 @@ def judge(case, *given, **options):
     return kbeval.judge(data=case.data, **options | {"given": [*options["given"], *given]})
 
 
-@pytest.mark.parametrize("name", worlds.WORLDS)
+# Swings are often far beyond the margin, so one seed in twenty is wrong. They have a test below.
+@pytest.mark.parametrize("name", [name for name in worlds.WORLDS if "own swings" not in name])
 def test_each_kind_of_log(name):
     case = worlds.WORLDS[name](0)
     assert outcome(case) in (["right"] if case.decidable else ["undecided", "refuted"])
@@ -144,3 +146,23 @@ def test_a_time_that_only_buyers_have_is_not_their_day_of_entry():
     case = worlds.single_rows(0, 0.2)
     log = case.data.assign(time=case.data.time.where(case.data.outcome))
     assert judge(case._replace(data=log)).scenario == "good"
+
+
+def test_slow_swings_of_one_arm_are_allowed_for_unless_assumed_away():
+    cases = [worlds.own_swings(seed, carry=(0.8, 0.8)) for seed in range(12)]
+    allowed, assumed = (
+        sum("irrelevant" not in judge(case, *given).possible for case in cases)
+        for given in ([], ["no_carry_over"])
+    )
+    assert allowed <= 1 < assumed
+
+
+def test_independent_days_give_the_paired_interval_and_lasting_ones_refute_it():
+    case = worlds.own_swings(0, carry=(0, 0))
+    lift = judge(case, "no_carry_over").conditions["lift"]
+    control, new = case.data.outcome.to_numpy().reshape(2, -1)
+    assert lift.interval == pytest.approx(
+        ttest_rel(new, control).confidence_interval(1 - lift.alpha)
+    )
+    lasting = judge(worlds.own_swings(0, days=(50, 60), carry=(0.9, 0.9)), "no_carry_over")
+    assert (lasting.status, lasting.conditions["carries_over"].values) == ("contradicted", (True,))
