@@ -1,33 +1,55 @@
 """`check`: whether the knowledge is consistent and adequate, and what in it is idle."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from kbeval.logic.adequacy import overlaps
+from kbeval.logic.adequacy import overlaps, unshown
+from kbeval.logic.causes import Causes
 from kbeval.logic.checkup import SEVERITIES, Checkup, Finding
 from kbeval.logic.clashes import smallest_clash
-from kbeval.logic.knowledge import Knowledge, knowledge_of
+from kbeval.logic.diagnosis import Diagnoser
+from kbeval.logic.knowledge import knowledge_of
 from kbeval.logic.redundancy import idle, redundant
 from kbeval.model.errors import Problem
-from kbeval.model.rules import RuleBase
+from kbeval.model.rules import Clash, RuleBase
 
 
 def check(rules: RuleBase, bad_arguments: Iterable[Problem] = ()) -> Checkup:
-    knowledge = knowledge_of(rules)
-    clashes = [_clash(name, known) for name, known in knowledge.items() if not known.consistent]
     findings = [Finding("bad-argument", p.message, p.hint, p.span) for p in bad_arguments]
-    findings += [*clashes, *overlaps(knowledge)]
-    # Anything follows from a contradiction, so the notes would mislead.
-    if not clashes:
-        findings += [*redundant(rules, knowledge), *idle(rules, knowledge)]
+    findings += _of_causes(rules) if rules.causes else _of_scenarios(rules)
     order = list(SEVERITIES)
     return Checkup(rules.name, tuple(sorted(findings, key=lambda found: order.index(found.code))))
 
 
-def _clash(scenario: str, knowledge: Knowledge) -> Finding:
-    clash = smallest_clash([knowledge], {})
+def _of_scenarios(rules: RuleBase) -> Iterator[Finding]:
+    knowledge = knowledge_of(rules)
+    clashing = {name: known for name, known in knowledge.items() if not known.consistent}
+    yield from (_clash(name, smallest_clash([known], {})) for name, known in clashing.items())
+    yield from overlaps(knowledge)
+    # Anything follows from a contradiction, so the notes would mislead.
+    if not clashing:
+        yield from [*redundant(rules, knowledge), *idle(rules, knowledge)]
+
+
+def _of_causes(rules: RuleBase) -> Iterator[Finding]:
+    diagnoser = Diagnoser(rules)
+    if not (possible := diagnoser.possible({})):
+        yield _clash(None, diagnoser.clash({}, None))
+        return
+    causes = Causes(rules)
+    for cause in rules.causes:
+        if cause in possible:
+            yield from unshown(causes, cause)
+        else:
+            yield _clash(cause, diagnoser.clash({}, cause))
+    if set(rules.causes) <= set(possible):
+        whole = {rules.name: causes.knowledge}
+        yield from [*redundant(causes.knowledge.rules, whole), *idle(rules, whole)]
+
+
+def _clash(scenario: str | None, clash: Clash) -> Finding:
     return Finding(
         "inconsistent",
-        f"the knowledge of `{scenario}` cannot hold",
+        f"the knowledge of `{scenario}` cannot hold" if scenario else "the rules cannot all hold",
         "Weaken or delete one of these.",
         clash.rules[-1].span if clash.rules else None,
         scenario,

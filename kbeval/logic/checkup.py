@@ -14,6 +14,8 @@ SEVERITIES = {
     "bad-argument": "fault",
     "inconsistent": "fault",
     "inadequate": "fault",
+    "never-present": "note",
+    "never-absent": "note",
     "inseparable": "note",
     "redundant-rule": "note",
     "unused-condition": "note",
@@ -72,7 +74,8 @@ class Checkup(Result):
 
     @property
     def adequate(self) -> bool:
-        return self.consistent and not any(found.code == "inadequate" for found in self.findings)
+        gaps = ("inadequate", "never-present")
+        return self.consistent and not any(found.code in gaps for found in self.findings)
 
     def text_view(self) -> Iterator[str]:
         from kbeval.logic.views.checkup import lines

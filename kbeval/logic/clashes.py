@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from kbeval.logic.constraints import Among, conditions_in, gate
+from kbeval.logic.constraints import TRUE, Among, Constraint, conditions_in, gate
 from kbeval.logic.groups import linked
 from kbeval.logic.knowledge import Findings, Knowledge, Part
 from kbeval.logic.sat import Sat
@@ -21,12 +21,9 @@ def smallest_clash(
     assumptions comes before being small.
     """
     rules = scenarios[0].rules
-    givens = range(len(rules.rules), len(rules.rules) + len(rules.givens))
+    givens = _givens(rules)
     names = [name for name in rules.conditions if name in findings]
-    found = [
-        Part(source, Among(name, frozenset(findings[name])))
-        for source, name in enumerate(names, givens.stop)
-    ]
+    found = _found(rules, names, findings)
     sat = Sat(rules)
     switches: dict[int, int] = {}
     cases = [sat.fresh() for _ in scenarios]
@@ -44,15 +41,53 @@ def smallest_clash(
 
 
 def clash_of(rules: RuleBase, sources: Iterable[int], findings: Sequence[str] = ()) -> Clash:
-    """Sources count the rules, then the assumptions, then the findings."""
-    order = sorted(sources)
-    givens = list(rules.givens.values())
-    first_given, first_finding = len(rules.rules), len(rules.rules) + len(givens)
+    """Sources count the rules, then the assumptions, the observed facts and the findings."""
+    order, facts = sorted(sources), rules.facts
+    first_given, first_finding = len(rules.rules), len(rules.rules) + len(facts)
+    first_observed = first_given + len(rules.givens)
     return Clash(
         tuple(rules.rules[n] for n in order if n < first_given),
-        tuple(givens[n - first_given] for n in order if first_given <= n < first_finding),
+        tuple(facts[n - first_given] for n in order if first_given <= n < first_observed),
         tuple(findings[n - first_finding] for n in order if n >= first_finding),
+        tuple(facts[n - first_given] for n in order if first_observed <= n < first_finding),
     )
+
+
+class Clashes:
+    """Many clashes of one knowledge, from one solver. None has anything to spare."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._rules = knowledge.rules
+        self._sat = Sat(self._rules)
+        self._switches: dict[int, int] = {}
+        for source, constraint in knowledge.parts:
+            if source not in self._switches:
+                self._switches[source] = self._sat.fresh()
+            self._sat.require(constraint, unless=[-self._switches[source]])
+
+    def find(self, findings: Findings, supposed: Constraint = TRUE) -> Clash:
+        """Why what is supposed cannot hold. Assumptions take part only where they must."""
+        rules, sat = self._rules, self._sat
+        names = [name for name in rules.conditions if name in findings]
+        sources = {switch: source for source, switch in self._switches.items()}
+        sources |= {sat.literal(part): source for source, part in _found(rules, names, findings)}
+        fixed, givens = [sat.literal(supposed)], _givens(rules)
+        unassumed = [switch for switch, source in sources.items() if source not in givens]
+        if sat.holds([*fixed, *unassumed]) and sat.holds([*fixed, *sources]):
+            raise ValueError("nothing clashes")
+        core = sorted(sat.core() & sources.keys(), key=lambda n: (sources[n] not in givens, n))
+        return clash_of(rules, map(sources.__getitem__, minimal_core(sat, core, fixed)), names)
+
+
+def _givens(rules: RuleBase) -> range:
+    return range(len(rules.rules), len(rules.rules) + len(rules.givens))
+
+
+def _found(rules: RuleBase, names: Sequence[str], findings: Findings) -> list[Part]:
+    return [
+        Part(source, Among(name, frozenset(findings[name])))
+        for source, name in enumerate(names, len(rules.rules) + len(rules.facts))
+    ]
 
 
 def _suspects(knowledge: Knowledge, found: Sequence[Part]) -> Iterable[Part]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from types import MappingProxyType
 
 from kbeval.logic.clashes import smallest_clash
-from kbeval.logic.knowledge import Findings, knowledge_of
+from kbeval.logic.knowledge import Findings, key_of, knowledge_of
 from kbeval.model.formulas import Value
 from kbeval.model.rules import Clash, RuleBase
 
@@ -27,12 +27,11 @@ class Reasoner:
     @cached_property
     def consulted(self) -> set[str]:
         """The conditions whose evidence could rule a scenario out."""
-        conditions = self._rules.conditions
-        unmeasured = {name for name, condition in conditions.items() if not condition.call}
-        return {name for known in self._knowledge.values() for name in known.binding(unmeasured)}
+        free = self._rules.assumable
+        return {name for known in self._knowledge.values() for name in known.binding(free)}
 
     def possible(self, findings: Findings) -> tuple[str, ...]:
-        if (key := _key(findings)) not in self._possible:
+        if (key := key_of(findings)) not in self._possible:
             admitting = (name for name, known in self._knowledge.items() if known.admits(findings))
             self._possible[key] = tuple(admitting)
         return self._possible[key]
@@ -42,7 +41,7 @@ class Reasoner:
 
         With None, the smallest reason why all are. It is a ValueError if there is no clash.
         """
-        if (key := (scenario, _key(findings))) not in self._clashes:
+        if (key := (scenario, key_of(findings))) not in self._clashes:
             known = [k for name, k in self._knowledge.items() if scenario in (None, name)]
             self._clashes[key] = smallest_clash(known, findings, spare_givens=scenario is not None)
         return self._clashes[key]
@@ -60,14 +59,10 @@ class Reasoner:
 
     def expected(self, findings: Findings = _NOTHING) -> Expected:
         """The values that each scenario allows each measured condition, with these findings."""
-        if (key := _key(findings)) not in self._expected:
+        if (key := key_of(findings)) not in self._expected:
             measured = [name for name, each in self._rules.conditions.items() if each.call]
             self._expected[key] = {
                 s: {name: self.allowed(s, name, findings) for name in measured}
                 for s in self._knowledge
             }
         return self._expected[key]
-
-
-def _key(findings: Findings) -> Hashable:
-    return tuple((name, *values) for name, values in findings.items())

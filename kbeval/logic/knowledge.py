@@ -1,7 +1,7 @@
 """K(s): all that the rules and assumptions say when s is the true scenario."""
 
 from collections import ChainMap, defaultdict, deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from kbeval.logic.constraints import (
 )
 from kbeval.logic.groups import linked
 from kbeval.logic.sat import Sat
+from kbeval.model.errors import error
 from kbeval.model.formulas import Scenario, Statement, Value, leaves
 from kbeval.model.rules import RuleBase
 
@@ -30,7 +31,7 @@ Findings = Mapping[str, Collection[Value]]
 class Part(NamedTuple):
     """One conjunct of a rule or assumption."""
 
-    source: int  # counts the rules, then the assumptions
+    source: int  # counts the rules, then the facts
     constraint: Constraint
 
 
@@ -138,11 +139,19 @@ class Knowledge:
         self.composite = list(kept)
 
 
+def key_of(findings: Findings) -> Hashable:
+    return tuple((name, *values) for name, values in findings.items())
+
+
 def domains_of(rules: RuleBase) -> Domains:
     return {name: frozenset(condition.values) for name, condition in rules.conditions.items()}
 
 
 def knowledge_of(rules: RuleBase) -> dict[str, Knowledge]:
+    if rules.causes:
+        message = f"{rules.name} has causes, and this needs scenarios, of which exactly one holds"
+        hint = "`judge`, `solve` and plain `check` take causes."
+        raise error("needs-scenarios", message, hint=hint)
     domains = domains_of(rules)
     parts: dict[str, list[Part]] = {scenario: [] for scenario in rules.scenarios}
     for scenario, part in _parts(rules, domains):
@@ -163,6 +172,6 @@ def _parts(rules: RuleBase, domains: Domains) -> Iterator[tuple[str, Part]]:
         for scenario in named if elsewhere == TRUE else rules.scenarios:
             for constraint in conjuncts(said.get(scenario, elsewhere)):
                 yield scenario, Part(source, constraint)
-    for source, given in enumerate(rules.givens.values(), len(rules.rules)):
+    for source, given in enumerate(rules.facts, len(rules.rules)):
         for scenario in rules.scenarios:
             yield scenario, Part(source, Among(given.condition, frozenset(given.values)))

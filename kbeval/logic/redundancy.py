@@ -92,7 +92,7 @@ def idle(rules: RuleBase, knowledge: Mapping[str, Knowledge]) -> Iterator[Findin
     views = defaultdict(list)
     for known in knowledge.values():
         bare = known
-        if rules.givens:
+        if rules.facts:
             parts = [part for part in known.parts if part.source < len(rules.rules)]
             bare = Knowledge(rules, known.all_values, parts)
         clusters = {name: cluster for cluster in bare.clusters for name in conditions_in(cluster)}

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from kbeval.logic.constraints import Among, Constraint, Gate, conjuncts
-from kbeval.model.errors import error
+from kbeval.model.errors import KbevalError, error
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
 
@@ -24,13 +24,18 @@ class _Started(threading.local):
 _STARTED = _Started()
 
 
+def too_hard(why: str) -> KbevalError:
+    hint = "Split the rule base, or use fewer rules with `or`."
+    return error("too-hard", f"the rules are too entangled: {why}", hint=hint)
+
+
 class Sat:
     """Questions are lists of literals to assume, so one solver answers many."""
 
     def __init__(self, rules: RuleBase) -> None:
         self._rules = rules
         self._solver: Any = None
-        self._clauses: list[Sequence[int]] = []
+        self.clauses: list[Sequence[int]] = []
         self._numbers = count(1)
         self._statements: dict[str, dict[Value, int]] = {}
         self._literals: dict[Constraint, int] = {}
@@ -39,7 +44,7 @@ class Sat:
         return next(self._numbers)
 
     def add(self, clause: Sequence[int]) -> None:
-        self._clauses.append(clause)
+        self.clauses.append(clause)
         if self._solver is not None:
             self._solver.add_clause(clause)
 
@@ -71,12 +76,20 @@ class Sat:
         # Without `expect_interrupt`, PySAT turns Ctrl-C into an error of its own.
         answer: bool | None = self._solver.solve_limited(list(assumed), expect_interrupt=True)
         if answer is None:
-            raise error(
-                "too-hard",
-                f"the rules are too entangled: no answer after {MOST_CONFLICTS:,} dead ends",
-                hint="Split the rule base, or use fewer rules with `or`.",
-            )
+            raise too_hard(f"no answer after {MOST_CONFLICTS:,} dead ends")
         return answer
+
+    def each_holds(self, literals: Sequence[int], assumed: Sequence[int]) -> set[int]:
+        """The literals that can hold, each on its own. One model answers for many."""
+        if not self.holds(assumed):
+            return set()
+        seen = self.true_literals()
+        for literal in literals:
+            if literal not in seen:
+                self._solver.set_phases([other for other in literals if other not in seen])
+                if self.holds([*assumed, literal]):
+                    seen |= self.true_literals()
+        return seen.intersection(literals)
 
     def core(self) -> set[int]:
         """After a no: assumed literals that are enough for it."""
@@ -102,7 +115,7 @@ class Sat:
         if len(latest) >= MOST_SOLVERS and (oldest := latest.popleft()()):
             oldest._solver = None
         latest.append(weakref.ref(self))
-        self._solver = Minisat22(bootstrap_with=self._clauses)
+        self._solver = Minisat22(bootstrap_with=self.clauses)
 
     def _values(self, name: str) -> dict[Value, int]:
         if name not in self._statements:

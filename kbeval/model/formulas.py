@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 Value = bool | str
@@ -56,6 +56,14 @@ def leaves(formula: Formula) -> Iterator[Statement | Scenario]:
             waiting.append(part.operand)
         else:
             waiting += reversed(part.operands)
+
+
+def rewritten(formula: Formula, leaf: Callable[[Statement | Scenario], Formula]) -> Formula:
+    if isinstance(formula, Statement | Scenario):
+        return leaf(formula)
+    if isinstance(formula, Not):
+        return Not(rewritten(formula.operand, leaf))
+    return type(formula)(tuple([rewritten(operand, leaf) for operand in formula.operands]))
 
 
 def as_word(value: Value) -> str:

@@ -1,9 +1,9 @@
 """A rule base, with includes and overrides merged and every name resolved."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
-from kbeval.model.formulas import BOOLEAN, Formula, Not, Or, Statement, Value
+from kbeval.model.formulas import BOOLEAN, Formula, Not, Or, Scenario, Statement, Value, rewritten
 from kbeval.model.roles import Derived, Role, resolved
 from kbeval.model.shaping import Shaping, Unnest
 from kbeval.model.spans import Span
@@ -14,6 +14,10 @@ COMMON_ROLES = ("user", "list", "time")
 COMMON_SETTINGS = ("missing_outcome",)
 
 Argument = tuple[Role, ...] | Amount | str | None
+
+
+def absence(cause: str) -> str:
+    return f"not {cause}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +57,14 @@ class Rule:
             return self.conclusion
         return Or((Not(self.premise), self.conclusion))
 
+    def with_leaves(self, leaf: Callable[[Statement | Scenario], Formula]) -> "Rule":
+        premise = self.premise and rewritten(self.premise, leaf)
+        return replace(self, premise=premise, conclusion=rewritten(self.conclusion, leaf))
+
 
 @dataclass(frozen=True, slots=True)
 class Given:
-    """The values that the user's assumptions leave for one condition."""
+    """The values that the user's assumptions, or what someone looked up, leave a condition."""
 
     condition: str
     values: tuple[Value, ...]
@@ -91,6 +99,29 @@ class RuleBase:
     qualified: Mapping[str, str] = field(default_factory=dict)
     rows: Derived | None = None  # which rows of the log are judged
     unnest: Unnest | None = None
+    exclusive: bool = True  # otherwise the scenarios are causes, of which any number may hold
+    observed: Mapping[str, Given] = field(default_factory=dict)  # looked up; may name a cause
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        return () if self.exclusive else self.scenarios
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """What evidence can rule out: each scenario, or each cause and its absence."""
+        if self.exclusive:
+            return self.scenarios
+        return tuple(answer for cause in self.causes for answer in (cause, absence(cause)))
+
+    @property
+    def assumable(self) -> dict[str, Condition]:
+        """The conditions whose value only the user can supply."""
+        return {name: each for name, each in self.conditions.items() if not each.call}
+
+    @property
+    def facts(self) -> tuple[Given, ...]:
+        """What is known before any log is read: the assumptions, then the observations."""
+        return *self.givens.values(), *self.observed.values()
 
     def shaping(self) -> Shaping:
         return Shaping(self.rows and resolved(self.roles, self.rows), self.unnest, self.roles)
@@ -103,6 +134,7 @@ class Clash:
     rules: tuple[Rule, ...]
     givens: tuple[Given, ...] = ()
     findings: tuple[str, ...] = ()  # the conditions whose evidence takes part
+    observed: tuple[Given, ...] = ()
 
     def to_dict(self) -> dict[str, object]:
         return {
@@ -112,4 +144,5 @@ class Clash:
             ],
             "assumptions": [str(given) for given in self.givens],
             "conditions": list(self.findings),
+            **({"observed": [str(fact) for fact in self.observed]} if self.observed else {}),
         }

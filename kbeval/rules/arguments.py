@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from kbeval.model.expressions import Column
 from kbeval.model.quoting import QUOTED, WORD, unquote
 from kbeval.model.roles import Derived, Pattern, Source
+from kbeval.model.spans import Span
 from kbeval.model.specs import Amount
 from kbeval.rules.lines import Line
 from kbeval.rules.mistakes import refusal
@@ -14,6 +15,11 @@ from kbeval.rules.values import setting_value, source
 
 # Any other text that does not parse, such as `spend (USD)`, is a column's name.
 _COMPUTED = r"[(`]|\w+\(.*\bon\s*:"
+
+
+def option(flag: str, name: str, value: object) -> Span:
+    """The place of `--flag name=value`, for a message to quote."""
+    return Line.of_argument(name if value is True else f"{name}={value}", flag).whole
 
 
 def parse_filter(text: str, origin: str = "--where") -> Derived:

@@ -67,6 +67,9 @@ class Builder:
     def scenarios(self, parts: Parts) -> syntax.ScenariosLine:
         return syntax.ScenariosLine(parts)
 
+    def causes(self, parts: Parts) -> syntax.CausesLine:
+        return syntax.CausesLine(parts)
+
     def scenario(self, parts: Parts) -> tuple[Token, str]:
         return parts[0], _text(parts[1])
 

@@ -5,18 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 
-from kbeval.model.errors import Problem, suggest
+from kbeval.model.errors import Problem
 from kbeval.model.formulas import Value
 from kbeval.model.garbage import uncollected
-from kbeval.model.rules import Given, RuleBase
-from kbeval.model.spans import Span
+from kbeval.model.rules import RuleBase
 from kbeval.model.specs import TesterSpec
-from kbeval.rules.arguments import parse_setting, parse_sources
+from kbeval.rules.arguments import option, parse_setting, parse_sources
 from kbeval.rules.assignments import bind
+from kbeval.rules.facts import assumption, observations
 from kbeval.rules.files import Files
-from kbeval.rules.lines import Line
-from kbeval.rules.mistakes import MOST_LISTED, refusal
-from kbeval.rules.names import truth_of, value_of
 from kbeval.rules.problems import Problems
 from kbeval.rules.resolving import Resolver
 
@@ -30,6 +27,7 @@ class Overrides:
     columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     settings: Mapping[str, str | float] = field(default_factory=dict)
     givens: Mapping[str, Value] = field(default_factory=dict)
+    observed: Mapping[str, Value] = field(default_factory=dict)
 
 
 _NONE = Overrides()
@@ -80,15 +78,16 @@ def override(rules: RuleBase, overrides: Overrides) -> RuleBase:
     for name, sources in overrides.columns.items():
         with problems:
             text = sources if isinstance(sources, str) else ",".join(map(str, sources))
-            columns[name] = parse_sources(name, sources), _option("-c", name, text)
+            columns[name] = parse_sources(name, sources), option("-c", name, text)
     for name, value in overrides.settings.items():
         with problems:
-            values[name] = parse_setting(name, value), _option("--set", name, value)
+            values[name] = parse_setting(name, value), option("--set", name, value)
     for name, assumed in overrides.givens.items():
         with problems:
-            given = _given(rules, name, assumed)
+            given = assumption(rules, name, assumed)
             givens[given.condition] = given
-    rules = bind(replace(rules, givens=givens), columns, values, problems)
+    observed = {**rules.observed, **observations(rules, overrides.observed, problems)}
+    rules = bind(replace(rules, givens=givens, observed=observed), columns, values, problems)
     problems.raise_any()
     return rules
 
@@ -105,26 +104,3 @@ def _resolve(
     rules = Resolver(files, testers, problems).rule_base(file)
     problems.raise_any()
     return override(rules, overrides)
-
-
-def _option(flag: str, name: str, value: object) -> Span:
-    return Line.of_argument(name if value is True else f"{name}={value}", flag).whole
-
-
-def _given(rules: RuleBase, name: str, assumed: Value) -> Given:
-    """`--given A`, `A=false`, `ctr=higher`, `ctr="not lower"` or `"not A"`."""
-    span = _option("--given", name, assumed)
-    negated = name not in rules.conditions and name.lower().startswith("not ")
-    name = name[4:].strip() if negated else name
-    if not (condition := rules.conditions.get(name)):
-        hint = suggest(name, rules.conditions, "The conditions are", most=MOST_LISTED)
-        if name in rules.scenarios:
-            raise refusal("bad-given", span)
-        raise refusal("unknown-name", span, name=name, hint=hint)
-    text = str(assumed).strip()
-    if isinstance(assumed, bool):
-        text = text.lower()
-    if text not in condition.values and text.lower().startswith("not "):
-        negated, text = not negated, text[4:].strip()
-    value = truth_of(condition, span) if assumed is True else value_of(condition, text, span)
-    return Given(name, tuple(other for other in condition.values if (other == value) != negated))

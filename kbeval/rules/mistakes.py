@@ -170,6 +170,11 @@ OTHERS = {
         "other scenarios are declared at {first}",
         "A rule base has one list of scenarios: {names}.",
     ),
+    "causes-and-scenarios": Mistake(
+        "scenarios are declared at {first}, and `causes` stands in their place",
+        "Keep `scenarios` if exactly one holds, and `causes` if any number may.",
+        ("causes leak, frost",),
+    ),
     "duplicate": Mistake(
         "`{name}` is already {what} at {first}",
         "Rename or remove one of them.",
@@ -215,9 +220,13 @@ OTHERS = {
         "For a scenario, or a choice between conditions, write an `always` rule.",
         ("given A or B", "given good"),
     ),
+    "bad-observed": Mistake(
+        "`{name}` is a scenario, which the rules are to find",
+        "Name a condition that was looked up.",
+    ),
     "impossible-given": Mistake(
         "this leaves `{name}` no value",
-        "Remove one of the assumptions about it.",
+        "Remove one of the statements about it.",
         ("given A\ngiven not A",),
     ),
     "unknown-tester": Mistake(

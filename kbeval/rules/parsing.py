@@ -159,7 +159,7 @@ def _explain(failure: _Failure) -> KbevalError:
         name = unicodedata.name(found, "control character").lower()
         return refusal("stray-character", span, name=f"U+{ord(found):04X} ({name})")
     if "SCENARIOS" in expected:
-        hint = suggest(found, [*FORMS, "effect"], "A statement starts with one of")
+        hint = suggest(found, [*FORMS, "causes", "effect"], "A statement starts with one of")
         return refusal("unknown-statement", span, found=found, hint=hint)
     if found.lower() in RESERVED and "NAME" in expected and "NOT" not in expected:
         return refusal("reserved-word", span, found=found)

@@ -33,7 +33,8 @@ class Resolver:
     def rule_base(self, file: str) -> RuleBase:
         spell_out(self._files.all(), self._testers, self._problems)
         qualified = yield_names(self._files.all(), self._testers)
-        meanings = self._scenarios(file)
+        causes = self._causes()
+        meanings = causes or self._scenarios(file)
         values = merge(self._setting_values(), self._problems)
         settings = self._settings()
         conditions = {condition.name: condition for condition in self._conditions(settings)}
@@ -42,6 +43,7 @@ class Resolver:
         rules = RuleBase(
             name=Path(file).stem,
             scenarios=tuple(meanings),
+            exclusive=not causes,
             conditions=conditions,
             rules=tuple(self._rules(names)),
             givens=self._givens(names),
@@ -71,6 +73,17 @@ class Resolver:
         entries = (Entry(file, keyword, said, line.whole) for file, line, (said,) in lines)
         winner = merge(entries, self._problems).get(keyword)
         return winner.value if winner else None
+
+    def _causes(self) -> dict[str, str]:
+        """Each with its meaning. None excludes another, so the lines of all files add up."""
+        listed = [each for *_, (line,) in self._files.each(syntax.CausesLine) for each in line]
+        rival = next(self._files.each(syntax.ScenariosLine), None)
+        if listed and rival:
+            first = rival[1].whole
+            self._problems.add(refusal("causes-and-scenarios", listed[0][0].span, first=first))
+            self._problems.excused.update(name.value for name, _ in listed)
+            return {}
+        return {name.value: meaning for name, meaning in listed if self._declare(name)}
 
     def _scenarios(self, file: str) -> dict[str, str]:
         """Each with its meaning. One file's lines add up; another file may only list them again."""

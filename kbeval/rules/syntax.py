@@ -69,6 +69,10 @@ class ScenariosLine(NamedTuple):
     scenarios: list[tuple[Token, str]]  # each with its meaning
 
 
+class CausesLine(NamedTuple):
+    causes: list[tuple[Token, str]]
+
+
 class ConditionLine(NamedTuple):
     names: list[Token]
     domain: list[Token] | Invocation  # no values: true or false
