@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kbeval.model.errors import Problem, error, suggest
+from kbeval.model.formulas import Value
 from kbeval.model.parameters import PARAMETERS
 from kbeval.model.rules import RuleBase
 from kbeval.model.signatures import TEXT, checked
@@ -25,10 +26,10 @@ if TYPE_CHECKING:
     from kbeval.judging.verdict import Verdict
     from kbeval.logic.checkup import Checkup
     from kbeval.logic.solution import Solution
-    from kbeval.model.formulas import Value
     from kbeval.model.specs import TesterSpec
 
 Rules = RuleBase | str | Path
+Facts = Mapping[str, Value] | Iterable[str]
 Joins = Mapping[Any, Any] | Sequence[tuple[str | Sequence[str], Any]]
 RoleColumns = Mapping[str, str | Sequence[str]]  # role -> the columns or expression that fill it
 
@@ -40,21 +41,28 @@ def load(
     testers: Iterable[TesterSpec] = (),
     columns: RoleColumns | None = None,
     settings: Mapping[str, str | float] | None = None,
-    given: Mapping[str, Value] | Iterable[str] | None = None,
+    given: Facts | None = None,
+    observed: Facts | None = None,
 ) -> RuleBase:
     """Read a `.kb` file or a shipped rule base.
 
     `columns`, `settings` and `given` override its `column`, `set` and `given` lines.
+    `observed` has the forms of `given`, and holds facts that someone looked up.
     """
     if not isinstance(source, RuleBase | str | PathLike):
         message = f"the rules are a path or a name, not a {type(source).__name__}"
         raise error("unreadable-rules", message, hint="The rules come first, then the data.")
-    if given is not None and not isinstance(given, Mapping):
-        given = split_pairs([given] if isinstance(given, str) else given, "--given", "true")
-    overrides = Overrides(columns or {}, settings or {}, given or {})
+    facts = _facts(given, "--given"), _facts(observed, "--observed")
+    overrides = Overrides(columns or {}, settings or {}, *facts)
     if not isinstance(source, RuleBase):
         return load_rules(source, Catalogue(testers), overrides)
-    return override(source, overrides) if columns or settings or given else source
+    return override(source, overrides)
+
+
+def _facts(facts: Facts | None, option: str) -> Mapping[str, Value]:
+    if isinstance(facts, Mapping):
+        return facts
+    return split_pairs([facts] if isinstance(facts, str) else facts or (), option, "true")
 
 
 @checked(PARAMETERS)
@@ -67,12 +75,13 @@ def solve(
     count: bool = False,
     cheapest: bool = False,
     explain: bool = False,
+    observed: Facts | None = None,
 ) -> Solution:
     """The minimal distinguishing sets of each scenario, smallest first, up to `limit`."""
-    from kbeval.logic import solving
+    from kbeval.logic import contests
 
-    return solving.solve(
-        load(rules),
+    return contests.solve(
+        load(rules, observed=observed),
         scenario=scenario,
         max_size=max_size,
         limit=limit,
@@ -87,9 +96,10 @@ def iter_sets(
     rules: Rules, scenario: str, *, max_size: int | None = None
 ) -> Iterator[dict[str, Value]]:
     """Every minimal distinguishing set of one scenario, in bounded memory."""
-    from kbeval.logic import solving
+    from kbeval.logic import contests, solving
 
-    return solving.iter_sets(load(rules), scenario, max_size=max_size)
+    ((contest, _),) = contests.contests(load(rules), scenario)
+    return solving.iter_sets(contest, scenario, max_size=max_size)
 
 
 def check(rules: Rules) -> Checkup:
@@ -105,11 +115,12 @@ def check(rules: Rules) -> Checkup:
 @checked(PARAMETERS)
 def judge(
     rules: Rules,
-    data: Any,
+    data: Any = None,
     columns: RoleColumns | None = None,
     *,
     settings: Mapping[str, str | float] | None = None,
-    given: Mapping[str, Value] | Iterable[str] | None = None,
+    given: Facts | None = None,
+    observed: Facts | None = None,
     testers: Iterable[TesterSpec] = (),
     by: str | None = None,
     every: str | None = None,
@@ -123,11 +134,14 @@ def judge(
 
     `data` is a path, several paths, or a pandas, Polars, Arrow, DuckDB or Spark frame. `join`
     maps a key, or comma-separated keys, to the table to join on it. The other keywords are the
-    command's options: `tables`, `seed`, `encoding`, `time_format`, `engine` and so on.
+    command's options: `tables`, `seed`, `encoding`, `time_format`, `engine` and so on. Rules
+    with nothing to measure need no `data`.
     """
     from kbeval.judging import run
 
-    loaded = load(rules, testers=testers, columns=columns, settings=settings, given=given)
+    loaded = load(
+        rules, testers=testers, columns=columns, settings=settings, given=given, observed=observed
+    )
     how = _reading(where, join, reading)
     return run.judge(loaded, data, how, by=by, every=every, alpha=alpha, sequential=sequential)
 

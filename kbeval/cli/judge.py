@@ -9,18 +9,20 @@ import click
 
 from kbeval import api
 from kbeval.cli.log_options import log_options
+from kbeval.cli.observed import observed_option
 from kbeval.cli.output import format_option, progress, show
 from kbeval.data.options import PERIODS, Reading
 
 
 @click.command("judge")
 @click.argument("source", metavar="RULES", type=click.Path())
-@click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=click.Path())
+@click.argument("logs", metavar="[LOG]...", nargs=-1, type=click.Path())
 @click.option(
     "-c", "--column", "columns", multiple=True, metavar="ROLE=COLUMN,...", help="Bind roles."
 )
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change a setting.")
 @click.option("--given", "givens", multiple=True, metavar="NAME[=VALUE]", help="Assume this.")
+@observed_option
 @click.option("--by", metavar="COLUMN", help="Also judge each segment.")
 @click.option("--every", type=click.Choice(PERIODS), help="Also judge each UTC period.")
 @click.option(
@@ -58,6 +60,7 @@ def command(
     columns: Sequence[str],
     settings: Sequence[str],
     givens: Sequence[str],
+    observed: Sequence[str],
     seed: int,
     expect: str | None,
     fail_on: Sequence[str],
@@ -69,8 +72,8 @@ def command(
 ) -> None:
     """Test a rule base's conditions on logs, and rule scenarios out.
 
-    RULES is a .kb file or a shipped rule base. Exits with 1 if the rules are contradicted or a
-    gate fails, and with 2 on bad input.
+    RULES is a .kb file or a shipped rule base. Rules with nothing to measure need no LOG.
+    Exits with 1 if the rules are contradicted or a gate fails, and with 2 on bad input.
 
     \b
     Examples:
@@ -80,7 +83,7 @@ def command(
       kbeval judge shop.kb logs/ --every week --sequential --fail-on bad
     """
     from kbeval.judging.run import judge
-    from kbeval.logic.solving import targets
+    from kbeval.logic.contests import answers
     from kbeval.rules.arguments import split_columns, split_pairs
 
     if fail_on_drop and not options["every"]:
@@ -90,15 +93,18 @@ def command(
         columns=split_columns(columns),
         settings=split_pairs(settings, "--set"),
         given=split_pairs(givens, "--given", "true"),
+        observed=observed,
     )
     for scenario in filter(None, (expect, *fail_on)):
-        targets(rules, scenario)  # refuses an unknown one before the log is read
+        answers(rules, scenario)  # refuses an unknown one before the log is read
     if report:
         from kbeval.report.html import check_report_path, write_report
 
         check_report_path(report)
     with progress() as stage:
-        verdict = judge(rules, list(logs), replace(reading, seed=seed, progress=stage), **options)
+        verdict = judge(
+            rules, list(logs) or None, replace(reading, seed=seed, progress=stage), **options
+        )
         if report:
             stage("Writing the report")
             write_report(verdict, report)

@@ -1,9 +1,11 @@
 """`kbeval solve`."""
 
 import sys
+from collections.abc import Iterator
 
 import click
 
+from kbeval.cli.observed import observed_option
 from kbeval.cli.output import format_option, show
 
 
@@ -18,6 +20,7 @@ from kbeval.cli.output import format_option, show
 @click.option("--count", is_flag=True, help="Count the sets without listing them.")
 @click.option("--cheapest", is_flag=True, help="Order by the conditions' cost, not by size.")
 @click.option("--explain", is_flag=True, help="Say what rules out each rival, and by which rule.")
+@observed_option
 @format_option
 def command(
     source: str,
@@ -28,6 +31,7 @@ def command(
     count: bool,
     cheapest: bool,
     explain: bool,
+    observed: tuple[str, ...],
     form: str,
 ) -> None:
     """List what to measure to tell each scenario from the others.
@@ -39,16 +43,16 @@ def command(
       kbeval solve shop.kb --all --max-size 3 > sets.txt
     """
     from kbeval import api
-    from kbeval.logic import solving
+    from kbeval.logic import contests, solving
     from kbeval.model.garbage import uncollected
 
     if limit and (every or count):
         raise click.UsageError(f"--limit cannot be used with {'--all' if every else '--count'}.")
-    rules = api.load(source)
+    rules = api.load(source, observed=observed)
     # Sets that are to be counted, sorted or explained cannot be streamed.
     if not every or count or cheapest or explain:
         click.get_current_context().with_resource(uncollected())  # the work is bounded
-        solution = solving.solve(
+        solution = contests.solve(
             rules,
             scenario=scenario,
             max_size=max_size,
@@ -62,8 +66,10 @@ def command(
     from kbeval.logic.search_problems import SearchProblems
     from kbeval.logic.views.stream import as_json, as_text
 
-    names, problems = solving.targets(rules, scenario), SearchProblems(rules)
-    streams = {name: solving.batches(problems, name, max_size) for name in names}
+    streams: dict[str, Iterator[object]] = {}
+    for contest, asked in contests.contests(rules, scenario):
+        names, problems = solving.targets(contest, asked), SearchProblems(contest)
+        streams |= {name: solving.batches(problems, name, max_size) for name in names}
     words = problems.numbering.statements
     sys.stdout.writelines(
         as_json(streams, words, max_size) if form == "json" else as_text(streams, words)

@@ -144,9 +144,10 @@ def _deciding_assumptions(case: Case) -> Iterator[Step]:
     options: dict[str, list[Statement]] = {}
     for statement in _open_statements(case):
         options.setdefault(statement.condition, []).append(statement)
+    most = _MOST_ASSUMED if case.rules.exclusive else 1  # settling any one cause is a step
     candidates = (
         statements
-        for size in range(1, _MOST_ASSUMED + 1)
+        for size in range(1, most + 1)
         for chosen in combinations(options.values(), size)
         for statements in product(*chosen)
     )

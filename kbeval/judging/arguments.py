@@ -49,7 +49,8 @@ def build_tester(rules: RuleBase, call: Call, dataset: Dataset) -> Tester:
             filled[name] = argument
         else:
             condition = parameter.given or ""
-            assumed = rules.givens.get(rules.qualified.get(condition, condition))
+            condition = rules.qualified.get(condition, condition)
+            assumed = rules.observed.get(condition) or rules.givens.get(condition)
             filled[name] = as_word(*assumed.values) if assumed and not assumed.values[1:] else None
     if lacks := tuple(n for n, p in parameters.items() if p.required and filled[n] in (None, ())):
         roles = [f"`{role.name}`" for name in lacks for role in roles_of(call, name)]

@@ -1,26 +1,30 @@
 """One part of a log, measured and ready to be reasoned about."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kbeval.judging.measuring import Readings
+from kbeval.judging.verdict import State
+from kbeval.logic.diagnosis import Diagnoser
 from kbeval.logic.elimination import Reasoner
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Value
-from kbeval.model.rules import RuleBase
+from kbeval.model.rules import RuleBase, absence
+from kbeval.model.text import shortened
 from kbeval.stats.estimates import Estimate
 from kbeval.testers.base.measurement import Measurement, Observation
 
 Findings = Mapping[str, tuple[Value, ...]]
 # A reading this much wider has over half of its variance from what it rests on.
 _DOMINANT = 1.5
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Case:
     rules: RuleBase
-    reasoner: Reasoner
+    reasoner: Reasoner | Diagnoser
     readings: Readings
     alphas: Mapping[str, float]
     sequential: bool
@@ -66,6 +70,22 @@ class Case:
             for name, m in {**self.measurements, **(changed or {})}.items()
         }
 
+    @cached_property
+    def possible(self) -> tuple[str, ...]:
+        return self.reasoner.possible(self.findings())
+
     def decision(self, findings: Findings) -> str | None:
+        """The scenario that these findings would leave, or the causes that they would settle."""
         possible = self.reasoner.possible(findings)
-        return possible[0] if len(possible) == 1 else None
+        if self.rules.exclusive:
+            return possible[0] if len(possible) == 1 else None
+        now, then = (states(self.rules, left) for left in (self.possible, possible))
+        settled = [f"{c} {then[c]}" for c in then if now[c] == "unknown" != then[c]]
+        return shortened(settled, _MOST_NAMED) or None
+
+
+def states(rules: RuleBase, possible: Collection[str]) -> dict[str, State]:
+    """Of each cause, from the answers that are left. A contradiction settles none."""
+    left = set(possible)
+    named: dict[tuple[bool, bool], State] = {(True, False): "present", (False, True): "absent"}
+    return {c: named.get((c in left, absence(c) in left), "unknown") for c in rules.causes}

@@ -95,7 +95,7 @@ def _better_side(case: Case, name: str) -> int:
     A number that is known to lean, or has no bounds, is not compared.
     """
     found, scenarios = case.measurements.get(name), case.rules.scenarios
-    if not found or found.alpha is not None or found.doubts or not scenarios:
+    if not found or found.alpha is not None or found.doubts or case.rules.causes:
         return 0
     if not np.isfinite(found.interval(REPORTED_ALPHA)).all():
         return 0

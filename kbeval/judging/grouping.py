@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kbeval.judging.verdict import Group, Judgement, Step
+from kbeval.logic.diagnosis import Explanations
 
 
 def mark_changes(groups: Sequence[Group]) -> Iterator[Group]:
     """Notes where a period is decided otherwise than the last one that was decided."""
     last: dict[tuple[str | None, str | None], str] = {}
     for group in groups:
-        if group.period is None or group.scenario is None:
+        if group.period is None or group.decision is None:
             yield group
             continue
-        before = last.get((group.segment, group.arm), group.scenario)
-        last[group.segment, group.arm] = group.scenario
-        yield group if before == group.scenario else replace(group, changed_from=before)
+        before = last.get((group.segment, group.arm), group.decision)
+        last[group.segment, group.arm] = group.decision
+        yield group if before == group.decision else replace(group, changed_from=before)
 
 
 def across_arms(arms: Sequence[Judgement], scenarios: Sequence[str]) -> Judgement:
@@ -25,9 +26,16 @@ def across_arms(arms: Sequence[Judgement], scenarios: Sequence[str]) -> Judgemen
     steps: dict[tuple[object, ...], list[Step]] = {}
     for step in (step for arm in arms for step in arm.next):
         steps.setdefault((step.kind, step.conditions, step.statements), []).append(step)
+    explained = {arm.explanations for arm in arms}
     return Judgement(
         possible=possible,
         assumptions=arms[0].assumptions,
+        observed=arms[0].observed,
+        causes={
+            cause: state if all(a.causes[cause] == state for a in arms) else "unknown"
+            for cause, state in arms[0].causes.items()
+        },
+        explanations=explained.pop() if len(explained) == 1 else Explanations(complete=False),
         next=tuple(_for_all(alike, len(arms)) for alike in steps.values()),
         clash=clash,
     )

@@ -12,15 +12,17 @@ from kbeval.judging.advice import uncontradicted
 from kbeval.judging.arguments import inputs_of, segment_input, time_input
 from kbeval.judging.case import Case
 from kbeval.judging.concluding import conclude
-from kbeval.judging.drops import find_drop, read_calendar
+from kbeval.judging.drops import Calendar, find_drop, read_calendar
 from kbeval.judging.grouping import across_arms, mark_changes
-from kbeval.judging.measuring import Measurer
+from kbeval.judging.measuring import Measurer, Part
 from kbeval.judging.sharing import share
 from kbeval.judging.verdict import Group, Judgement, Verdict
-from kbeval.logic.elimination import Reasoner
+from kbeval.logic.elimination import reasoner_for
 from kbeval.model.errors import error, suggest
+from kbeval.model.intake import Intake
 from kbeval.model.roles import resolved
 from kbeval.model.rules import RuleBase
+from kbeval.model.text import shortened
 
 
 def judge(
@@ -38,30 +40,13 @@ def judge(
     if every not in (None, *PERIODS):
         hint = suggest(str(every), PERIODS, "The periods are")
         raise error("bad-period", f"there is no period `{every}`", hint=hint)
-    grouping = segment_input(rules, by) if by else None, time_input(rules) if every else None
-    calls = [condition.call for condition in rules.conditions.values() if condition.call]
-    inputs = [
-        *(given for call in calls for given in inputs_of(rules, call)),
-        *filter(None, grouping),
-    ]
-    missing = rules.settings.get("missing_outcome")
-    reading = replace(
-        reading,
-        where=reading.where and resolved(rules.roles, reading.where),
-        shaping=rules.shaping(),
-        missing_outcome=str(missing.value)
-        if missing and missing.value
-        else reading.missing_outcome,
-    )
-    with open_log(data, inputs, reading) as dataset:
-        segment, time = (dataset.fields[given][0] if given else None for given in grouping)
-        planner = Planner(dataset, Grouping(segment, time, every))
-        measurer = Measurer(rules, dataset, planner, reading.progress)
-        intake = account(dataset, planner, measurer.scopes)
-        parts = measurer.parts(intake.rows_used)
-        calendar = read_calendar(planner, time, every) if time and every else None
+    if data is None:
+        _refuse_without_log(rules, by or every or reading.where)
+        parts, intake, calendar = [Part({}, 0, None, None, None)], Intake((), 0, 0), None
+    else:
+        parts, intake, calendar = _measure(rules, data, reading, by, every)
 
-    reasoner = Reasoner(rules)
+    reasoner = reasoner_for(rules)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
     alphas = share(alpha, readings, periods, reasoner.consulted, sequential)
     cases = [
@@ -88,6 +73,44 @@ def judge(
         groups=tuple(groups),
         drop=find_drop(parts, cases, calendar, alpha) if calendar else None,
     )
+
+
+def _refuse_without_log(rules: RuleBase, asks_for_rows: object) -> None:
+    waiting = [n for n, each in rules.conditions.items() if each.call and n not in rules.observed]
+    if waiting:
+        message = f"no log was given, and {rules.name} measures {shortened(waiting, 3)} on one"
+        hint = "Name the log after the rules, or say what each of these is with --observed."
+        raise error("empty-log", message, hint=hint)
+    if asks_for_rows:
+        raise error("empty-log", "no log was given, so there are no rows to filter or to group")
+
+
+def _measure(
+    rules: RuleBase, data: object, reading: Reading, by: str | None, every: str | None
+) -> tuple[list[Part], Intake, Calendar | None]:
+    grouping = segment_input(rules, by) if by else None, time_input(rules) if every else None
+    calls = [condition.call for condition in rules.conditions.values() if condition.call]
+    inputs = [
+        *(given for call in calls for given in inputs_of(rules, call)),
+        *filter(None, grouping),
+    ]
+    missing = rules.settings.get("missing_outcome")
+    reading = replace(
+        reading,
+        where=reading.where and resolved(rules.roles, reading.where),
+        shaping=rules.shaping(),
+        missing_outcome=str(missing.value)
+        if missing and missing.value
+        else reading.missing_outcome,
+    )
+    with open_log(data, inputs, reading) as dataset:
+        segment, time = (dataset.fields[given][0] if given else None for given in grouping)
+        planner = Planner(dataset, Grouping(segment, time, every))
+        measurer = Measurer(rules, dataset, planner, reading.progress)
+        intake = account(dataset, planner, measurer.scopes)
+        parts = measurer.parts(intake.rows_used)
+        calendar = read_calendar(planner, time, every) if time and every else None
+    return parts, intake, calendar
 
 
 def _items(judgement: Judgement) -> dict[str, Any]:

@@ -7,17 +7,19 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from kbeval.judging.watch import Drop
+from kbeval.logic.diagnosis import Explanations
 from kbeval.model.errors import error
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Statement, Value
 from kbeval.model.intake import Intake
-from kbeval.model.rules import Clash, Given, RuleBase
+from kbeval.model.rules import Clash, Given, RuleBase, absence
 from kbeval.model.signatures import FLAG, NONE, TEXT, TEXTS, checked
-from kbeval.model.text import printable
+from kbeval.model.text import join, printable
 from kbeval.report.plain import plain
 from kbeval.report.results import HtmlView, Result
 
 Status = Literal["decided", "undecided", "contradicted"]
+State = Literal["present", "absent", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,25 +91,61 @@ class Judgement:
     tipping: tuple[Tipping, ...] = ()
     clash: Clash | None = None  # when contradicted
     effect: Effect | None = None
+    observed: tuple[Given, ...] = ()
+    # With causes, `possible` has those that are not absent, and `ruled_out` may have "not CAUSE".
+    causes: Mapping[str, State] = field(default_factory=dict)
+    explanations: Explanations = field(default_factory=Explanations)
 
     @property
     def status(self) -> Status:
-        if not self.possible:
+        if self.clash or not (self.possible or self.causes):
             return "contradicted"
-        return "decided" if len(self.possible) == 1 else "undecided"
+        is_open = "unknown" in self.causes.values() if self.causes else len(self.possible) > 1
+        return "undecided" if is_open else "decided"
 
     @property
     def scenario(self) -> str | None:
-        return self.possible[0] if self.status == "decided" else None
+        return self.possible[0] if self.status == "decided" and not self.causes else None
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The scenario that is decided, or the causes that are present."""
+        return (self.scenario,) if self.scenario else self.causes_that_are("present")
+
+    @property
+    def decision(self) -> str | None:
+        """What is decided, in words."""
+        return (join(self.shown) or "no cause") if self.status == "decided" else None
+
+    def causes_that_are(self, state: State) -> tuple[str, ...]:
+        return tuple(cause for cause, own in self.causes.items() if own == state)
+
+    def _failure(self, expect: str | None, fail_on: Collection[str]) -> str | None:
+        if self.status == "contradicted":
+            return "contradicts the rules"
+        if not self.causes:
+            if self.scenario in fail_on:
+                return f"is {self.scenario}"
+            missed = expect is not None and self.scenario != expect
+            return f"is {self.scenario or 'undecided'}, not {expect}" if missed else None
+        settled = {cause: f"{cause} present" for cause in self.shown}
+        settled |= {absence(c): f"{c} absent" for c in self.causes_that_are("absent")}
+        if feared := [settled[answer] for answer in fail_on if answer in settled]:
+            return f"shows {join(feared)}"
+        return None if expect is None or expect in settled else f"does not show `{expect}`"
 
     def _keys(self) -> dict[str, object]:
+        smallest, complete = self.explanations
+        causes = {"causes": self.causes, "explanations": smallest, "all_explanations": complete}
         return {
             "status": self.status,
             "scenario": self.scenario,
             "possible": self.possible,
+            **(causes if self.causes else {}),
             "effect": asdict(self.effect) if self.effect else None,
             "conditions": {name: found.to_dict() for name, found in self.conditions.items()},
             "assumptions": [str(given) for given in self.assumptions],
+            "observed": [str(fact) for fact in self.observed],
             "next": [step.to_dict() for step in self.next],
             "ruled_out": {name: clash.to_dict() for name, clash in self.ruled_out.items()},
             "changes_at_margin": {point.condition: point.changes_at for point in self.tipping},
@@ -183,14 +221,11 @@ class Verdict(Result, Judgement):
     ) -> list[str]:
         """Why a pipeline should stop: a contradiction or a failed gate, in any group."""
         found, fail_on = [], [fail_on] if isinstance(fail_on, str) else fail_on
+        whole = "the log" if self.log.sources else "the case"
         for key, part in self._parts():
-            place = "the log" if key is None else f"`{printable(key)}`"
-            if part.status == "contradicted":
-                found.append(f"Failed: {place} contradicts the rules.")
-            elif part.scenario in fail_on:
-                found.append(f"Failed: {place} is {part.scenario}.")
-            elif expect is not None and part.scenario != expect:
-                found.append(f"Failed: {place} is {part.scenario or 'undecided'}, not {expect}.")
+            place = whole if key is None else f"`{printable(key)}`"
+            if failure := part._failure(expect, fail_on):
+                found.append(f"Failed: {place} {failure}.")
         if fail_on_drop:
             if self.drop is None:
                 raise error(
@@ -212,6 +247,7 @@ class Verdict(Result, Judgement):
                 **({"group": key} if self.groups else {}),
                 "status": part.status,
                 "scenario": part.scenario,
+                **({"present": part.shown} if part.causes else {}),
                 "condition": name,
                 "values": found.values,
                 "estimate": found.estimate,

@@ -5,6 +5,7 @@ from functools import cached_property
 from types import MappingProxyType
 
 from kbeval.logic.clashes import smallest_clash
+from kbeval.logic.diagnosis import Diagnoser
 from kbeval.logic.knowledge import Findings, key_of, knowledge_of
 from kbeval.model.formulas import Value
 from kbeval.model.rules import Clash, RuleBase
@@ -66,3 +67,7 @@ class Reasoner:
                 for s in self._knowledge
             }
         return self._expected[key]
+
+
+def reasoner_for(rules: RuleBase) -> Reasoner | Diagnoser:
+    return Diagnoser(rules) if rules.causes else Reasoner(rules)

@@ -35,7 +35,7 @@ _GROUPED: list[tuple[str, Takes]] = [
     ("progress", Takes("a function", callable)),
     ("columns", mapping("a dict from roles to columns' names", TEXT, _COLUMNS) | NONE),
     ("settings", mapping("a dict from settings to their values", TEXT, ANY) | NONE),
-    ("given", TEXTS | mapping("a dict from conditions to their values", TEXT, ANY) | NONE),
+    ("given observed", TEXTS | mapping("a dict from conditions to their values", TEXT, ANY) | NONE),
     ("tables", mapping("a dict from names to tables", TEXT, ANY)),
     ("testers", several("a list of functions under `@kbeval.tester`", _TESTER)),
     (

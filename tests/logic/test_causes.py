@@ -84,7 +84,7 @@ def test_states_and_explanations_match_brute_force():
             fitting = {frozenset(c for c in base.causes if world[c]) for world in left}
             minimal = {each for each in fitting if not any(other < each for other in fitting)}
             listed, complete = diagnoser.explanations(findings)
-            assert complete and set(map(frozenset, listed)) == minimal, seed
+            assert (set(map(frozenset, listed)), complete) == (minimal, True), seed
             assert list(map(len, listed)) == sorted(map(len, minimal))
             several += len(minimal) > 1
     assert several > 20
@@ -133,7 +133,7 @@ def test_only_the_smallest_of_a_million_explanations_are_listed():
     lines = [f"causes a{n}, b{n}\ncondition s{n}\nif s{n} then a{n} or b{n}" for n in range(20)]
     diagnoser = Diagnoser(parse_rules("\n".join(lines)))
     listed, complete = diagnoser.explanations({f"s{n}": (True,) for n in range(20)})
-    assert not complete and len(set(listed)) == MOST_EXPLANATIONS
+    assert (len(set(listed)), complete) == (MOST_EXPLANATIONS, False)
     assert all(sorted(int(cause[1:]) for cause in each) == [*range(20)] for each in listed)
 
 

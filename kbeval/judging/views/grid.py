@@ -31,7 +31,10 @@ class Grid:
 
 
 def scenarios(judgement: Judgement, rules: RuleBase, budget: Budget, most: int) -> Excerpt[str]:
-    return budget.some(rules.scenarios, most, lambda name: name not in judgement.possible)
+    def rank(name: str) -> tuple[bool, bool]:
+        return name not in judgement.shown, name not in judgement.possible
+
+    return budget.some(rules.scenarios, most, rank)
 
 
 def lay_out(judgement: Judgement, rules: RuleBase, budget: Budget) -> Grid:

@@ -31,12 +31,12 @@ def parts(verdict: Verdict) -> Parts:
 
 def urgency(groups: Sequence[Group]) -> Callable[[Group], tuple[object, ...]]:
     """Where not all fit: contradictions, changes, the rarer decided verdicts, the largest."""
-    alike = Counter(group.scenario for group in groups)
+    alike = Counter(group.decision for group in groups)
     return lambda group: (
         group.status != "contradicted",
         group.changed_from is None,
-        group.scenario is None,
-        alike[group.scenario],
+        group.decision is None,
+        alike[group.decision],
         -group.rows,
     )
 
@@ -58,7 +58,7 @@ def tally(groups: Sequence[Group]) -> str:
     nouns = [noun for noun, part in kinds if part is not None]
     total = count(len(groups), nouns[0] if len(nouns) == 1 else "group")
     crossed = f" by {join(nouns)}" if len(nouns) > 1 else ""
-    answers = Counter(group.scenario or group.status for group in groups).most_common()
+    answers = Counter(group.decision or group.status for group in groups).most_common()
     if len(groups) > len(answers) == 1:
         return f"Each of the {total}{crossed} is {answers[0][0]}."
     if others := sum(number for _, number in answers[_MOST_TALLIED:]):
@@ -74,8 +74,9 @@ def notable(verdict: Verdict, groups: Sequence[Group]) -> list[Group]:
         group
         for group in groups
         for above in [whole.get(group.arm, verdict)]
-        if group.status != "undecided"
-        and group.possible != (verdict if above is group else above).possible
+        for other in [verdict if above is group else above]
+        if (group.status != "undecided" or group.shown)
+        and (group.possible, group.causes) != (other.possible, other.causes)
     )
     return sorted(unlike, key=urgency(groups))
 
@@ -93,7 +94,7 @@ def flag(verdict: Verdict, groups: Sequence[Group]) -> str:
 
 def change(group: Group) -> str:
     return (
-        f"{lane(group) or 'The verdict'} changed from {group.changed_from} to {group.scenario} "
+        f"{lane(group) or 'The verdict'} changed from {group.changed_from} to {group.decision} "
         f"in the period that began on {group.period}."
     )
 

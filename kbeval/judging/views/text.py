@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kbeval.judging.verdict import Group, Judgement, Verdict
+from kbeval.judging.verdict import Group, Judgement, State, Verdict
 from kbeval.judging.views import grid, groups, wording
 from kbeval.model.evidence import Evidence
 from kbeval.model.rules import Clash
@@ -29,23 +29,30 @@ def lines(verdict: Verdict) -> Iterator[str]:
     if (drop := verdict.drop) and drop.changes:
         moves = [f"{'A drop' if c.dropped else 'No drop shown'}: {c}." for c in drop.changes]
         yield from section(f"The period from {drop.period}:", bullets([*moves, *drop.gaps]))
-    assumed = (wording.assumption(given, verdict.rules) for given in verdict.assumptions)
-    yield from section("Assuming:", bullets(assumed))
+    for title, facts in (("Observed:", verdict.observed), ("Assuming:", verdict.assumptions)):
+        yield from section(title, bullets(wording.assumption(f, verdict.rules) for f in facts))
     yield from section("To decide, do one of:", bullets(step.advice for step in verdict.next))
     yield ""
     for point in verdict.tipping:
         yield from wrapped(wording.tipping(point))
     yield from wrapped(wording.promise(verdict))
-    yield ""
-    yield from intake_lines(verdict.log)
+    if verdict.log.sources:
+        yield ""
+        yield from intake_lines(verdict.log)
 
 
 def _reasoning(judgement: Judgement) -> Iterator[str]:
     yield from section("Evidence:", _evidence(judgement))
     if judgement.clash:
         yield from section("These cannot all hold:", _clash(judgement.clash, judgement))
+    elif judgement.causes:
+        yield from section("Smallest explanations:", bullets(wording.explanations(judgement)))
+        yield from section("Present:", _settled(judgement, "present"))
+        yield from section("Absent:", _settled(judgement, "absent"))
+        yield from section("Unknown:", wrapped(", ".join(judgement.causes_that_are("unknown"))))
     else:
-        yield from section("Ruled out:", _eliminations(judgement))
+        out = judgement.ruled_out.items()
+        yield from section("Ruled out:", (x for pair in out for x in _because(judgement, *pair)))
 
 
 def _arm(group: Group) -> Iterator[str]:
@@ -75,13 +82,20 @@ def _evidence(judgement: Judgement) -> Iterator[str]:
         yield from wrapped(f"{join(names)} can't be measured: {reason}.", hang="    ")
 
 
-def _eliminations(judgement: Judgement) -> Iterator[str]:
-    for scenario, whole in judgement.ruled_out.items():
-        clash = grid.essential(whole, judgement)
-        findings = [wording.finding(name, judgement.conditions[name]) for name in clash.findings]
-        causes = findings + [f"you assume {given}" for given in clash.givens]
-        yield from wrapped(f"{scenario}, because {join(causes) or 'its rules clash'}", hang="  ")
-        yield from (f"    {line}" for line in cited(replace(clash, givens=())))
+def _settled(judgement: Judgement, state: State) -> Iterator[str]:
+    for cause in judgement.causes_that_are(state):
+        clash = wording.settling(judgement, cause)
+        yield from _because(judgement, cause, clash) if clash else [f"{cause}, in every arm"]
+
+
+def _because(judgement: Judgement, name: str, whole: Clash) -> Iterator[str]:
+    clash = grid.essential(whole, judgement)
+    grounds = [wording.finding(each, judgement.conditions[each]) for each in clash.findings]
+    grounds += [f"you observed {join(map(str, clash.observed))}"] if clash.observed else []
+    grounds += [f"you assume {given}" for given in clash.givens]
+    alone = "the rules say so" if judgement.causes else "its rules clash"
+    yield from wrapped(f"{name}, because {join(grounds) or alone}", hang="  ")
+    yield from (f"    {line}" for line in cited(replace(clash, givens=(), observed=())))
 
 
 def _clash(clash: Clash, judgement: Judgement) -> Iterator[str]:

@@ -43,7 +43,7 @@ def lay_out(
         lanes.setdefault((group.segment, group.arm), []).append(group)
     rank = urgency(periods)
     chosen = budget.some(lanes.values(), 12, lambda groups: min(map(rank, groups)))
-    decided = {group.scenario for group in periods}
+    decided = {name for group in periods for name in group.shown}
     names = budget.some(scenarios, 8, lambda name: name not in decided)
 
     def timeline(groups: list[Group]) -> Timeline:
@@ -51,12 +51,10 @@ def lay_out(
             return _bars({order[str(g.period)] for g in groups if where(g)}, len(days))
 
         def track(name: str) -> Track:
-            return Track(
-                name, bars(lambda g: g.scenario == name), bars(lambda g: name in g.possible)
-            )
+            return Track(name, bars(lambda g: name in g.shown), bars(lambda g: name in g.possible))
 
         tracks = [track(name) for name in names]
-        if clashes := bars(lambda g: not g.possible):
+        if clashes := bars(lambda g: g.status == "contradicted"):
             tracks.append(Track("contradicted", clashes, Markup()))
         changes = (axis.at(order[str(g.period)] - 0.5) for g in groups if g.changed_from)
         marks = sorted({round(place, 1) for place in changes})

@@ -1,34 +1,83 @@
 """The sentences of a verdict, shared by the text and the HTML views."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kbeval.judging.verdict import Judgement, Tipping, Verdict
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Value, as_word
-from kbeval.model.rules import Given, RuleBase
-from kbeval.model.text import count, figure, join
+from kbeval.model.rules import Clash, Given, RuleBase, absence
+from kbeval.model.text import count, figure, join, shortened
+
+_MOST_LISTED = 6  # causes in one sentence
 
 
 def answer(judgement: Judgement) -> str:
     """The verdict in a few words."""
     if judgement.status == "contradicted":
         return "contradicted"
-    return judgement.scenario or f"undecided: {join(judgement.possible, 'or')}"
+    if judgement.decision:
+        return judgement.decision
+    if judgement.causes:
+        present = f"{listed(judgement.shown)} present; " if judgement.shown else ""
+        return f"undecided: {present}{listed(judgement.causes_that_are('unknown'))} unknown"
+    return f"undecided: {join(judgement.possible, 'or')}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return join(names) if len(names) <= _MOST_LISTED else shortened(names, _MOST_LISTED - 1)
+
+
+def _are(names: Sequence[str], state: str) -> str:
+    return f"{listed(names)} {'are' if len(names) > 1 else 'is'} {state}"
+
+
+def _of_causes(verdict: Verdict) -> str:
+    present, unknown = verdict.shown, verdict.causes_that_are("unknown")
+    found = _are(present, "present") if present else "no cause is present"
+    if not unknown:
+        meaning = verdict.rules.meanings.get(present[0], "") if len(present) == 1 else ""
+        return f"Decided: {found}. {sentence(meaning)}".strip()
+    found = found if present else "no cause is shown to be present"
+    return f"Undecided: {found}. Still unknown: {listed(unknown)}."
+
+
+def explanations(judgement: Judgement) -> list[str]:
+    """None are needed once every cause is settled."""
+    smallest, complete = judgement.explanations
+    if judgement.status != "undecided" or not smallest:
+        return []
+    more = [] if complete else ["There may be others, but none is smaller."]
+    return [*(join(causes) or "no cause at all" for causes in smallest), *more]
+
+
+def settling(judgement: Judgement, cause: str) -> Clash | None:
+    """What shows a cause present, or absent."""
+    return judgement.ruled_out.get(cause) or judgement.ruled_out.get(absence(cause))
+
+
+def source(verdict: Verdict) -> str:
+    return "the log" if verdict.log.sources else "what is known"
 
 
 def headline(verdict: Verdict) -> str:
     """The answer, in a sentence that can be repeated without the rest."""
     if verdict.status == "contradicted":
-        return "Contradicted: the log fits no scenario, so a rule or an assumption is wrong."
+        fits = "no scenario" if verdict.rules.exclusive else "no combination of causes"
+        suspects = ["a rule", "an assumption", *["an observation"] * bool(verdict.observed)]
+        return f"Contradicted: {source(verdict)} fits {fits}, so {join(suspects, 'or')} is wrong."
+    differ = not verdict.conditions and any(group.decision for group in verdict.groups)
+    if verdict.causes and (verdict.decision or not differ):
+        return _of_causes(verdict)
     if verdict.scenario:
         meaning = verdict.rules.meanings.get(verdict.scenario, "")
         return f"Decided: {verdict.scenario}. {sentence(meaning)}".strip()
-    if not verdict.conditions and any(group.scenario for group in verdict.groups):
+    if differ:
         return "The arms differ. Each has its own verdict."
     out = [name for name in verdict.rules.scenarios if name not in verdict.possible]
     if not out:
-        return f"Undecided: this log can't tell {join(verdict.possible)} apart."
+        seen = "this log" if verdict.log.sources else source(verdict)
+        return f"Undecided: {seen} can't tell {join(verdict.possible)} apart."
     rest = f"{join(out)} {'are' if len(out) > 1 else 'is'} ruled out"
     return f"{sentence(answer(verdict))} {sentence(rest)}"
 
@@ -72,9 +121,10 @@ def _margin(size: float) -> str:
 
 
 def assumption(given: Given, rules: RuleBase) -> str:
-    condition = rules.conditions[given.condition]
-    described = condition.description and given.values != (False,)
-    return f"{given}: {sentence(condition.description)}" if described else str(given)
+    """Or an observed fact, which may be of a cause."""
+    condition = rules.conditions.get(given.condition)
+    meaning = condition.description if condition else rules.meanings.get(given.condition)
+    return f"{given}: {sentence(meaning)}" if meaning and given.values != (False,) else str(given)
 
 
 def tipping(point: Tipping) -> str:
@@ -86,12 +136,12 @@ def tipping(point: Tipping) -> str:
 
 
 def promise(verdict: Verdict) -> str:
-    scope = (
-        "this run and its reruns on the growing log rule"
-        if verdict.sequential
-        else "this run rules"
-    )
+    trusted = join(["rules", "assumptions", *["observations"] * bool(verdict.observed)])
+    if not verdict.log.sources:
+        return f"No log was read. This is as sure as the {trusted} are."
+    scope = "this run and its reruns on the growing log" if verdict.sequential else "this run"
+    verb, rest = ("get", "any cause wrong") if verdict.causes else ("rule", "out the true scenario")
     return (
-        f"If the rules and assumptions are right, {scope} out the true scenario "
+        f"If the {trusted} are right, {scope} {verb}{'s' * (not verdict.sequential)} {rest} "
         f"with probability at most {verdict.alpha * 100:g}%."
     )
