@@ -1,11 +1,12 @@
 """What would decide an undecided verdict: more data, a column and, last, an assumption."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, product
 
 from kbeval.judging.arguments import roles_of
 from kbeval.judging.case import Case, Findings
+from kbeval.judging.lookups import guards, lookups
 from kbeval.judging.planning import more_data
 from kbeval.judging.verdict import Step
 from kbeval.model.formulas import Statement
@@ -36,8 +37,16 @@ def next_steps(case: Case) -> tuple[Step, ...]:
     return (
         *_merged(list(_remedies(case))),
         *sorted(_merged(measuring), key=lambda step: step.kind != "data"),
+        *_lookups(case),
         *assuming,
     )
+
+
+def _lookups(case: Case) -> Iterator[Step]:
+    if case.rules.causes:
+        assumptions = guards(case.rules)
+        symptoms = [name for name in case.rules.assumable if name not in assumptions]
+        yield from islice(lookups(case, _open_statements(case, symptoms)), _MOST_SUGGESTED)
 
 
 def uncontradicted(steps: Sequence[Step], cases: Sequence[Case]) -> tuple[Step, ...]:
@@ -121,15 +130,17 @@ def _unmeasured(case: Case, name: str) -> Step | None:
     return Step("column", (name,), action, f"That would measure {name}.", roles=roles)
 
 
-def _open_statements(case: Case) -> Iterator[Statement]:
+def _open_statements(case: Case, among: Collection[str] | None = None) -> Iterator[Statement]:
     """What could be assumed about the conditions that no tester measures, cheapest first.
 
     That leaves out what follows already, and what would follow but for a sign against it.
     """
     cleared = {name: (False,) for name, found in case.observations.items() if found.refutes}
     known = {**case.findings(), **cleared}
-    for condition in sorted(case.rules.conditions.values(), key=lambda c: c.cost):
-        if not condition.call:
+    if among is None:
+        among = guards(case.rules) if case.rules.causes else case.rules.conditions
+    for condition in sorted(case.rules.assumable.values(), key=lambda c: c.cost):
+        if condition.name in among:
             values = [
                 v
                 for v in condition.values

@@ -3,7 +3,6 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from kbeval.data.opening import open_log
 from kbeval.data.options import PERIODS, Reading
 from kbeval.data.planner.accounting import account
 from kbeval.data.planner.groups import Grouping
@@ -88,6 +87,8 @@ def _refuse_without_log(rules: RuleBase, asks_for_rows: object) -> None:
 def _measure(
     rules: RuleBase, data: object, reading: Reading, by: str | None, every: str | None
 ) -> tuple[list[Part], Intake, Calendar | None]:
+    from kbeval.data.opening import open_log  # loads the engine, which a run with no log is spared
+
     grouping = segment_input(rules, by) if by else None, time_input(rules) if every else None
     calls = [condition.call for condition in rules.conditions.values() if condition.call]
     inputs = [

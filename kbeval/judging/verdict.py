@@ -26,7 +26,7 @@ State = Literal["present", "absent", "unknown"]
 class Step:
     """One thing that would decide an undecided verdict."""
 
-    kind: Literal["data", "column", "assumption"]
+    kind: Literal["data", "column", "question", "assumption"]
     conditions: tuple[str, ...]
     action: str  # what to do
     outlook: str = ""  # what would come of it

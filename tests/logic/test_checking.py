@@ -92,5 +92,6 @@ def test_the_zoo_has_two_inseparable_pairs(shared_data):
 
 
 def test_the_manual_lists_every_finding():
-    page = (Path(__file__).parents[2] / "docs" / "solving.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    page = "".join((docs / name).read_text("utf-8") for name in ("solving.md", "language.md"))
     assert dict(re.findall(r"^\| `([a-z-]+)` \| (fault|note) \|", page, re.M)) == SEVERITIES
