@@ -2,7 +2,7 @@
 
 import click
 
-from kbeval.cli import simulate_clickstream, simulate_experiment, simulate_ranking
+from kbeval.cli import simulate_clickstream, simulate_experiment, simulate_ranking, simulate_worlds
 
 command = click.Group(
     "simulate",
@@ -10,6 +10,7 @@ command = click.Group(
         "ranking": simulate_ranking.command,
         "clickstream": simulate_clickstream.command,
         "experiment": simulate_experiment.command,
+        **simulate_worlds.COMMANDS,
     },
     help="""Write a log whose truth is known, to try a rule base on.
 

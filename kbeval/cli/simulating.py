@@ -28,9 +28,10 @@ def simulator(
             with formatter.section("Worlds"):
                 formatter.write_dl([(key, world.description) for key, world in worlds.items()])
 
+    usual = "good" if "good" in worlds else next(iter(worlds))
     shared: list[Callable[[Any], Any]] = [
         click.option(
-            "--world", "name", default="good", show_default=True, help="One of those below."
+            "--world", "name", default=usual, show_default=True, help="One of those below."
         ),
         click.option(
             "--seed", default=0, type=click.IntRange(0), help="Another seed gives another log."

@@ -18,6 +18,7 @@ from kbeval.drafting.result import Draft
 from kbeval.drafting.shapes.applying import finish_plan, shaped_look, start_plan
 from kbeval.drafting.shapes.guessing import guess_shape
 from kbeval.drafting.shapes.looking import Looker
+from kbeval.drafting.teams import plan_interleaving
 from kbeval.drafting.writing import write
 from kbeval.model.roles import Input, Kind, Role
 
@@ -45,13 +46,7 @@ def _draft(data: Any, reading: Reading, origin: str | None = None) -> tuple[Draf
         position, list_id = _bind_order(plan)
         if list_id and list_id.sample.rows < log.intake.rows_used:
             plan.columns = look.sampled(by=list_id)
-        if position or not (
-            plan_experiment(plan, clear_arms(plan.free, origin))
-            or plan_ctr_revenue(plan)
-            or plan_clickstream(plan)
-            or plan_experiment(plan, possible_arms(plan.free))
-        ):
-            plan_ranking(plan)
+        _choose_rule_base(plan, position, origin)
         if shape:
             finish_plan(shape, plan)
         if not reading.time_format:
@@ -69,6 +64,18 @@ def _draft(data: Any, reading: Reading, origin: str | None = None) -> tuple[Draf
         intake=intake,
     )
     return result, None if position else origin_of_arms(plan, log.origins)
+
+
+def _choose_rule_base(plan: Plan, position: Profile | None, origin: str | None) -> None:
+    if plan_interleaving(plan):
+        return
+    if position or not (
+        plan_experiment(plan, clear_arms(plan.free, origin))
+        or plan_ctr_revenue(plan)
+        or plan_clickstream(plan)
+        or plan_experiment(plan, possible_arms(plan.free))
+    ):
+        plan_ranking(plan)
 
 
 def _bind_order(plan: Plan) -> tuple[Profile | None, Profile | None]:

@@ -117,6 +117,8 @@ SURFACE = Meaning(_set("surface placement widget carousel"), _set("device platfo
 SHUFFLED = Meaning(
     _set("random shuffled shuffle randomized randomised"), _set("explore exploration")
 )
+TEAM = Meaning(_set("team ranker interleave interleaved interleaving"))
+LIVE_TEAM = Meaning(_set("live control baseline production prod current incumbent"))
 PROPENSITY = _set("propensity pscore")
 SHOPPER = USER.alone | _set("srch search query session")
 

@@ -5,19 +5,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kbeval.data.field import Field
-from kbeval.data.needs import Need, Totals
-from kbeval.data.terms import Term, number
+from kbeval.data.needs import Need
+from kbeval.data.terms import number
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.model.text import count, figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate, rare_error
-from kbeval.testers.base import joined, metrics
+from kbeval.testers.base import joined, metrics, tails
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, percentage
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers, Cells
-    from kbeval.stats.tails import Tail
 
 _UNSEEN = "A few large values that the log happens to lack would change the answer."
 
@@ -50,10 +49,8 @@ class Level(Tester):
             "amounts": (top > bottom) | top.differs(top.rounded()),
         }
         having = {name: number(test).highest() for name, test in tests.items()}
-        residual = metrics.residual(top, bottom)
-        sides = {"upper": residual, "lower": residual * -1}
-        sums = {n: t for side, pull in sides.items() for n, t in _tail_sums(side, pull).items()}
-        needs = {"ratio": ratio, "units": Totals(having | sums, highs=sides, unit=ratio.unit)}
+        units = tails.totals(metrics.residual(top, bottom), ratio.unit, **having)
+        needs = {"ratio": ratio, "units": units}
         if self.over:
             needs["days"] = days.totals(self.over, self.of, self.per)
         elif self.repeats == "shared":
@@ -106,8 +103,9 @@ class Level(Tester):
             [],
         )
         if rarer >= FEWEST_EVENTS:
-            tails = (_tail(units, side, bottom) for side in ("upper", "lower"))
-            checks.append(CrossCheck(with_unseen(found, *tails), _UNSEEN, widens=True))
+            checks.append(
+                CrossCheck(with_unseen(found, *tails.read(units, bottom)), _UNSEEN, widens=True)
+            )
         if self.over:
             checks += days.checks(got["days"], found)
         elif "values" in got and joined.is_joined(values := got["values"]):
@@ -133,15 +131,3 @@ class Level(Tester):
     def _require_variation(self, found: Estimate) -> None:
         if not found.error:
             raise Unmeasurable(f"`{self.of.label}` does not vary, so its error cannot be estimated")
-
-
-def _tail_sums(side: str, pull: Term) -> dict[str, Term]:
-    own = pull.only(pull > 0)
-    return {f"{side} units": number(pull > 0), f"{side} total": own, f"{side} squares": own * own}
-
-
-def _tail(cells: Cells, side: str, bottom: float) -> Tail:
-    from kbeval.stats.tails import Tail
-
-    units, total, squares = (cells.sum(f"{side} {name}") for name in ("units", "total", "squares"))
-    return Tail(units, total / bottom, squares / bottom**2, cells.sum(side) / bottom)

@@ -1,0 +1,60 @@
+"""The `kbeval simulate` commands whose logs need only a world, a size and a seed."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kbeval.cli.output import show
+from kbeval.cli.simulating import find_world, simulator
+from kbeval.simulate import interleaving_worlds
+from kbeval.simulate.simulation import Simulation
+
+
+def _simulator(kind: str) -> Callable[[Any, int, int], Any]:
+    from kbeval.simulate import interleaving
+
+    simulators: dict[str, Callable[[Any, int, int], Any]] = {"interleaving": interleaving.simulate}
+    return simulators[kind]
+
+
+def _command(
+    kind: str, worlds: Mapping[str, Any], size: tuple[str, int, int], judged: str, summary: str
+) -> click.Command:
+    """`size` is an option, its default and its limit. `judged` are the rules and their options."""
+    option, default, most = size
+    rules, *options = judged.split()
+
+    def run(name: str, number: int, seed: int, out: Path, force: bool, form: str) -> None:
+        from kbeval.simulate.writing import check_target, write_log
+
+        world = find_world(name, worlds)
+        check_target(out, force=force)
+        table = _simulator(kind)(world, number, seed)
+        write_log(table, out, force=force)
+        written = Simulation(
+            world=name,
+            description=world.description,
+            seed=seed,
+            files={str(out): table.num_rows},
+            truth=world.truth,
+            command=("kbeval", "judge", rules, str(out), *options),
+        )
+        show(written, form)
+
+    run.__doc__ = f"{summary}\n\n\b\nExample:\n  kbeval simulate {kind} -o log.csv"
+    limits = click.IntRange(100, most)
+    sized = click.option(option, "number", default=default, show_default=True, type=limits)
+    return simulator(kind, worlds)(sized(run))
+
+
+COMMANDS = {
+    "interleaving": _command(
+        "interleaving",
+        interleaving_worlds.WORLDS,
+        ("--lists", 20_000, 2_000_000),
+        "interleaving --set control=live",
+        "Write the log of a team draft between two rankers.",
+    ),
+}
