@@ -57,3 +57,31 @@ def edges(base):
     """For each rival of an atomic base, the statements that rule it out and fit the target."""
     target, *rivals = ({c for (c,) in rules} for rules in base)
     return [sorted(-c for c in rival - target) for rival in rivals]
+
+
+def key(scenarios, conditions, seed=0, drift=0.1, stated=(0.25, 0.9), costs=(1,)):
+    """An identification key, as `.kb` text. Kinds descend from one another, so kin are alike.
+
+    A kind differs from its parent in about `drift` of the conditions. It is described by a share
+    of them drawn from `stated`, and one description in eight allows a second value.
+    """
+    draw = random.Random(seed)
+    widths = [draw.choice([2, 2, 2, 2, 3, 3, 4, 5, 8]) for _ in range(conditions)]
+    kinds = [[draw.randrange(width) for width in widths]]
+    while len(kinds) < scenarios:
+        parent = zip(draw.choice(kinds), widths, strict=True)
+        kinds.append([draw.randrange(w) if draw.random() < 1.5 * drift else v for v, w in parent])
+    lines = ["scenarios " + ", ".join(f"s{n}" for n in range(scenarios))]
+    for c, width in enumerate(widths):
+        values = " | ".join(f"v{v}" for v in range(width))
+        lines.append(f"condition c{c}: {values} cost {draw.choice(costs)}")
+    usual = [draw.uniform(0.3, 1.7) for _ in widths]  # some conditions are seldom recorded
+    for n, kind in enumerate(kinds):
+        share = draw.uniform(*stated)
+        for c, value in enumerate(kind):
+            if draw.random() < share * usual[c]:
+                allowed = {value, draw.randrange(widths[c]) if draw.random() < 1 / 8 else value}
+                lines.append(
+                    f"if s{n} then " + " or ".join(f"c{c} is v{v}" for v in sorted(allowed))
+                )
+    return "\n".join(lines) + "\n"

@@ -1,6 +1,6 @@
 """Bitsets and ragged lists in NumPy."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any
 
@@ -13,7 +13,7 @@ Array = NDArray[Any]
 class Lists:
     """Lists of whole numbers, laid end to end."""
 
-    def __init__(self, lists: Sequence[Sequence[int]]) -> None:
+    def __init__(self, lists: Sequence[Collection[int]]) -> None:
         self.lists = lists
         self.sizes = np.fromiter(map(len, lists), np.intp)
         self._ends = self.sizes.cumsum()

@@ -36,6 +36,9 @@ def edges_of(problem: SearchProblem) -> list[Edge] | None:
         return None
     edges: list[Edge] = []
     for rival in problem.rivals:
+        if rival.atomic:
+            edges.append(rival.singles)
+            continue
         families, ways = [], 1
         for cluster in (*rival.terms, *rival.hard):
             if cluster.edges is None:

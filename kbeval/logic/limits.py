@@ -1,5 +1,7 @@
 """Bounds on a search. They count work and not time, so that one input always gives one output."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
 
@@ -22,3 +24,20 @@ class Limits:
 
     def skip(self, weight: float) -> None:
         self.skipped = min(self.skipped, weight)
+
+
+class Fund:
+    """Work that many searches share, so that a hard one can use what the easy ones left."""
+
+    def __init__(self, total: float, most: float) -> None:
+        self._left, self._most = total, most
+
+    @contextmanager
+    def drawn(self, size: float, least: float) -> Iterator[Limits]:
+        """Limits for one search, with `least` work even once the fund is spent."""
+        granted = min(self._left, self._most)
+        limits = Limits(granted + least, size)
+        try:
+            yield limits
+        finally:
+            self._left -= max(0, granted - max(limits.work, 0))

@@ -7,11 +7,12 @@ from itertools import islice
 from math import inf, log
 from typing import NamedTuple
 
-from kbeval.logic.limits import Limits, OutOfWork
+from kbeval.logic.limits import Fund, Limits, OutOfWork
 from kbeval.logic.search import Numbers, Search
 from kbeval.logic.worlds import some_sets
 
 _TRIAL_WORK = 30_000  # shorter passes say little about the growth of later ones
+_QUICK_WORK = 500_000  # most searches for the very lightest set end before a shortcut would pay
 
 
 class Ranked(NamedTuple):
@@ -28,15 +29,18 @@ class Lightest(NamedTuple):
 
 
 class _Shortlist:
-    def __init__(self, search: Search, capacity: int) -> None:
-        self._search, self._capacity = search, capacity
+    def __init__(self, search: Search, capacity: int, spare: bool = False) -> None:
+        """A `spare` last set only shows that there are more, so any set will do for it."""
+        self._search, self._capacity, self._spare = search, capacity, spare
         self._heap: list[tuple[int, int, Numbers]] = []
         self._listed: set[Numbers] = set()
 
     @property
     def bar(self) -> float:
         """The weight that a set must be under to get in."""
-        return -self._heap[0][0] if len(self._heap) == self._capacity else inf
+        if len(self._heap) < self._capacity:
+            return inf
+        return -min(self._heap[1:3] if self._spare else self._heap[:1])[0]
 
     def offer(self, found: Numbers) -> None:
         weight = self._search.weight(found)
@@ -50,9 +54,11 @@ class _Shortlist:
         return sorted(Ranked(-weight, -size, found) for weight, size, found in self._heap)
 
 
-def lightest(search: Search, wanted: int, size: float, work: float) -> Lightest:
+def lightest(
+    search: Search, wanted: int, size: float, work: float, fund: Fund, spare: bool = False
+) -> Lightest:
     """Takes any sets first, so that there is an answer however hard the lightest are to find."""
-    best = _Shortlist(search, wanted)
+    best = _Shortlist(search, wanted, spare)
     with suppress(OutOfWork):
         for found in islice(search.sets(Limits(work / 4, size)), wanted):
             best.offer(found)
@@ -68,14 +74,34 @@ def lightest(search: Search, wanted: int, size: float, work: float) -> Lightest:
             if not exists:
                 return Lightest([], True)
     with suppress(OutOfWork):
-        proven = _deepen(search, best, Limits(work, size))
+        floor = _very_lightest(search, best, size, fund) if search.sharp else 0
+        proven = _deepen(search, best, Limits(work, size), floor)
         return Lightest(best.ranked(), proven)
     return Lightest(best.ranked(), False)
 
 
-def _deepen(search: Search, best: _Shortlist, limits: Limits) -> bool:
-    """Searches again and again under a rising ceiling, until no lighter set can be missing."""
-    floor: float = 0  # every lighter set has been offered
+def _very_lightest(search: Search, best: _Shortlist, size: float, fund: Fund) -> float:
+    """Offers one set that none is lighter than, and gives its weight."""
+    first = _Shortlist(search, 1)
+    for known in best.ranked()[:1]:
+        first.offer(known.statements)
+    try:
+        _deepen(search, first, Limits(_QUICK_WORK, size), search.floor)
+    except OutOfWork:
+        narrower = search.for_one_set()
+        with fund.drawn(size, _QUICK_WORK) as limits:
+            _deepen(narrower, first, limits, narrower.floor)
+    finally:
+        for found in first.ranked():
+            best.offer(found.statements)
+    return first.bar
+
+
+def _deepen(search: Search, best: _Shortlist, limits: Limits, floor: float) -> bool:
+    """Searches again and again under a rising ceiling, until no lighter set can be missing.
+
+    Every set that is lighter than the floor has been offered.
+    """
     spent = inf
     while floor < best.bar:
         limits.weight, limits.skipped = min(floor + floor // 8, best.bar - 1), inf

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from math import inf
 
 from kbeval.logic.branching import Branching
 from kbeval.logic.definitions import levelwise
@@ -13,6 +14,8 @@ from kbeval.logic.search_problems import SearchProblem
 TINY = 6  # statements and rivals; up to here, trying subsets is quicker than importing NumPy
 _FEW_STATEMENTS, _FEW_RIVALS = 20, 2  # and up to here, so is branching
 MOST_CELLS = 20_000_000  # bounds the memory of the tables that the NumPy search builds
+FEW_EDGES = 12  # up to here, and with equal weights, the smallest sets need no bounds
+MOST_BOUNDED = 10_001  # sets; for more, the search without bounds is quicker
 
 
 class Levelwise(Search):
@@ -33,11 +36,16 @@ class Levelwise(Search):
         return [tuple(numbers[statement] for statement in chosen) for chosen in found]
 
 
-def search_for(problem: SearchProblem, weights: Sequence[int]) -> Search:
+def search_for(problem: SearchProblem, weights: Sequence[int], wanted: float = inf) -> Search:
+    """For that many of the lightest sets."""
     if max(len(problem.statements), len(problem.rivals)) <= TINY:
         return Levelwise(problem, weights)
     is_small = len(problem.statements) <= _FEW_STATEMENTS and len(problem.rivals) <= _FEW_RIVALS
     edges = None if is_small else edges_of(problem)
+    if edges and wanted <= MOST_BOUNDED and _worth_bounding(problem, weights, len(edges)):
+        from kbeval.logic.bounding import Bounding
+
+        return Bounding.of(problem, weights, edges)
     if edges is not None:
         graph = hypergraph(problem, edges, weights)
         if len(graph.twins) * (graph.edges + len(graph.forbidden)) <= MOST_CELLS:
@@ -45,3 +53,9 @@ def search_for(problem: SearchProblem, weights: Sequence[int]) -> Search:
 
             return Hitting(problem, weights, graph)
     return Branching(problem, weights)
+
+
+def _worth_bounding(problem: SearchProblem, weights: Sequence[int], edges: int) -> bool:
+    if not 0 < len(problem.statements) * edges <= MOST_CELLS // 2:
+        return False
+    return edges > FEW_EDGES or len({weights[n] for n in problem.statements}) > 1

@@ -20,6 +20,8 @@ class Search(ABC):
 
     # Whether the first sets are near enough the lightest to foresee the work of finding those.
     greedy = False
+    # Whether a ceiling cuts it so sharply that the very lightest set is worth a search of its own.
+    sharp = False
 
     def __init__(self, problem: SearchProblem, weights: Sequence[int]) -> None:
         self.problem = problem
@@ -27,6 +29,15 @@ class Search(ABC):
 
     @abstractmethod
     def sets(self, limits: Limits) -> Iterator[Numbers]: ...
+
+    @property
+    def floor(self) -> int:
+        """No set is lighter."""
+        return 0
+
+    def for_one_set(self) -> "Search":
+        """A search that may pass over any sets, so long as it keeps one of the lightest."""
+        return self
 
     def counts(self, limits: Limits) -> Iterator[tuple[int, int]]:
         """Pairs of a size and a number of further sets of that size."""

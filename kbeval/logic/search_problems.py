@@ -23,12 +23,20 @@ class Side:
     terms: dict[Cluster, list[Term]]  # each does it with two statements or more
     hard: tuple[Cluster, ...]  # those with too many terms to list
 
+    @property
+    def atomic(self) -> bool:
+        return not (self.terms or self.hard)
+
     @cached_property
     def all_terms(self) -> list[Term]:
         return [term for terms in self.terms.values() for term in terms]
 
-    @cached_property
+    @property
     def statements(self) -> frozenset[int]:
+        return self.singles if self.atomic else self._statements
+
+    @cached_property
+    def _statements(self) -> frozenset[int]:
         return self.singles.union(*self.all_terms, *(cluster.statements for cluster in self.hard))
 
     def fits(self, chosen: Set[int]) -> bool:
@@ -66,6 +74,8 @@ class SearchProblem:
 
     def split(self) -> list["SearchProblem"]:
         """Problems with nothing in common. A set for the whole is one set from each."""
+        if self._plainly_one():
+            return [self]
         key = {n: self.numbering.siblings[n].start for n in self.statements}
         ties = [*self.forbidden, *(cluster.statements for cluster in self.target.hard)]
 
@@ -77,6 +87,18 @@ class SearchProblem:
         parts = [tuple(item for item in group if isinstance(item, Side)) for group in groups]
         parts = [rivals for rivals in parts if rivals]
         return [replace(self, rivals=rivals) for rivals in parts] if len(parts) > 1 else [self]
+
+    def _plainly_one(self) -> bool:
+        """Whether a few rivals link all the others, as in a key. That is far quicker to see."""
+        reached = set(max((rival.singles for rival in self.rivals), key=len, default=()))
+        left = self.rivals
+        for _ in range(3):
+            linked_to = [rival for rival in left if not reached.isdisjoint(rival.singles)]
+            left = tuple(rival for rival in left if reached.isdisjoint(rival.singles))
+            if not left:
+                return True
+            reached.update(*(rival.singles for rival in linked_to[:20]))
+        return False
 
 
 class SearchProblems:

@@ -8,8 +8,8 @@ from itertools import chain, groupby, islice, product
 from math import fsum, inf
 
 from kbeval.logic.factoring import factor
-from kbeval.logic.limits import Limits, OutOfWork
-from kbeval.logic.ordering import combine, lightest
+from kbeval.logic.limits import Fund, Limits, OutOfWork
+from kbeval.logic.ordering import Lightest, combine, lightest
 from kbeval.logic.routes import search_for
 from kbeval.logic.search import Batch
 from kbeval.logic.search_problems import SearchProblem, SearchProblems
@@ -22,6 +22,9 @@ LIMIT = 100  # sets of one scenario listed by default; more would not be read
 MOST_LISTED = 100_000  # sets of one scenario held at once, where no limit is asked for
 # For each scenario. The sets can be exponentially many, and a command must still end.
 LIST_WORK, WORK_A_SET, COUNT_WORK = 20_000_000, 3_000, 100_000_000
+# To find each scenario's very lightest set: the most for one, and what each adds to their fund.
+FIRST_WORK, FUND_A_SCENARIO = 200_000_000, 4_000_000
+BOUNDED_WORK = 3_000_000  # the least for the other sets, where bounds make the search worth it
 _FULL_SHARES = 5  # more scenarios than this share the work of that many
 _SORTED = 1000  # a stream of up to this many sets is held back, to come smallest first
 _MOST_COUNTED = 10**4000  # Python refuses to print much longer numbers
@@ -44,7 +47,7 @@ def solve(
         raise error("bad-option", "a count lists no sets, so it cannot order or explain them")
     problems, share = SearchProblems(rules), min(1, _FULL_SHARES / len(names))
     weights = _costs(problems) if cheapest else [1] * len(problems.numbering.statements)
-    answers = {}
+    fund, answers = Fund(FIRST_WORK + FUND_A_SCENARIO * len(names), FIRST_WORK), {}
     for name in names:
         if (problem := problems.of(name)) is None:
             answers[name] = Answer(consistent=False)
@@ -53,7 +56,7 @@ def solve(
         else:
             # The cheapest sets of the parts may add up to more statements than are allowed.
             parts = [problem] if cheapest and size < inf else problem.split()
-            answers[name] = _list(parts, weights, size, limit or MOST_LISTED, share)
+            answers[name] = _list(parts, weights, size, limit or MOST_LISTED, share, fund)
         if explain:
             from kbeval.logic.explaining import reasons
 
@@ -111,11 +114,24 @@ def _costs(problems: SearchProblems) -> list[int]:
 
 
 def _list(
-    parts: Sequence[SearchProblem], weights: Sequence[int], size: float, limit: int, share: float
+    parts: Sequence[SearchProblem],
+    weights: Sequence[int],
+    size: float,
+    limit: int,
+    share: float,
+    fund: Fund,
 ) -> Answer:
     wanted = limit + 1  # the one more tells whether the list is cut short
     work = LIST_WORK * share / min(len(parts), _FULL_SHARES) + WORK_A_SET * wanted
-    best = combine([lightest(search_for(p, weights), wanted, size, work) for p in parts], wanted)
+    # Whether the parts' sets still fit the size together depends on how light that one is.
+    spare = size == inf or len(parts) == 1
+
+    def lightest_of(part: SearchProblem) -> Lightest:
+        search = search_for(part, weights, wanted)
+        least = BOUNDED_WORK / min(len(parts), _FULL_SHARES) if search.sharp else 0
+        return lightest(search, wanted, size, max(work, least), fund, spare)
+
+    best = combine(list(map(lightest_of, parts)), wanted)
     found = [ranked.statements for ranked in best.sets if ranked.size <= size]
     named, conditions = parts[0].numbering.named, parts[0].target.knowledge.rules.conditions
     sets = tuple(map(named, found[:limit]))

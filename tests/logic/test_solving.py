@@ -16,7 +16,7 @@ from tests.logic.bases import minimal_sets, random_base, worlds
 
 ROUTES = {
     "levelwise": [(routes, "TINY", 99)],
-    "hitting": [(routes, "TINY", -1)],
+    "hitting": [(routes, "TINY", -1), (routes, "MOST_BOUNDED", 0)],
     "branching": [(routes, "TINY", -1), (routes, "MOST_CELLS", -1)],
     "sat": [(routes, "TINY", -1), (clusters, "FORM_WORK", 0)],
     "mixed": [(routes, "TINY", -1), (clusters, "FORM_WORK", 250)],
