@@ -102,7 +102,7 @@ class Builder:
             rows_used=valid.rows,
             left_out=left_out,
             roles={
-                wanted.role.name: tuple(field.label for field in fields)
+                wanted.role.label: tuple(field.label for field in fields)
                 for wanted, fields in valid.fields.items()
                 if fields and wanted.role.name
             },

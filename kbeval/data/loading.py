@@ -81,13 +81,14 @@ class Loader:
         totalled = self._totalled(engine)
         loaded.notes += dict.fromkeys(note for each in totalled.values() for note in each.notes)
         values: dict[str, nw.Expr] = {}
-        made: dict[tuple[Kind, Want, tuple[str | Derived, ...]], Field] = {}
+        made: dict[tuple[object, tuple[str | Derived, ...]], Field] = {}
         for given, filling in self._filled.items():
             # Several columns make one id, or else a field each.
             joint = given.kind is Kind.LABEL and len(filling) > 1
             parts = [tuple(filling)] if joint else [(source,) for source in filling]
+            how = given.kind, _want(given), given.missing
             for sources in parts:
-                if (given.kind, _want(given), sources) not in made:
+                if (how, sources) not in made:
                     name, found = f"f{len(made)}", self._value(given, sources)
                     label = ", ".join(s if isinstance(s, str) else s.text for s in sources)
                     new, values[name] = Field(name, label, found.holds), found.value
@@ -95,12 +96,10 @@ class Loader:
                         new = replace(new, gap=" or ".join(dict.fromkeys(gaps.values())))
                         values[unknown_in(new)] = nw.any_horizontal(*gaps, ignore_nulls=True)
                         values[name] = nw.when(~values[unknown_in(new)]).then(found.value)
-                    made[given.kind, _want(given), sources] = new
+                    made[how, sources] = new
                     loaded.spans[new] = filling[sources[0]]
                     loaded.words += self._words(sources[0], name)
-            loaded.fields[given] = tuple(
-                made[given.kind, _want(given), sources] for sources in parts
-            )
+            loaded.fields[given] = tuple(made[how, sources] for sources in parts)
         if self._where:
             values[KEEP] = self._test(self._where)
             loaded.words += self._words(self._where, KEEP)
@@ -164,7 +163,7 @@ class Loader:
             found.holds == "text" or (found.holds == "time") != (want == "time")
         ):
             role, kind = given.role, given.kind.value
-            message = f"`{role.name}` takes {kind}, and `{source.text}` is not one"
+            message = f"`{role.label}` takes {kind}, and `{source.text}` is not one"
             raise error("wrong-type", message, source.expression.span or role.span)
         return found
 

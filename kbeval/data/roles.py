@@ -61,11 +61,11 @@ def _fill(wanted: Input, schema: Schema, problems: list[Problem]) -> Filling:
         elif name := schema.find(source.name):
             found[name] = source.span or role.span
     if role.sources and not found and not problems:
-        message = f"every column that matches `{role.name}` is bound to another role"
+        message = f"every column that matches `{role.label}` is bound to another role"
         problems.append(Problem("missing-column", message, role.span, "Name them one by one."))
     most = MOST_COLUMNS if wanted.kind is Kind.ATTRIBUTES else 1
     if len(found) > most and wanted.kind is not Kind.LABEL:
-        message = f"`{role.name}` is bound to {len(found):,} columns, and takes at most {most:,}"
+        message = f"`{role.label}` is bound to {len(found):,} columns, and takes at most {most:,}"
         problems.append(Problem("too-many-columns", message, role.span))
     return found
 
@@ -90,7 +90,7 @@ def _unbound(role: Role, schema: Schema) -> Problem:
     column = spell(nearest(role.name, schema.own()) or "COLUMN")
     hint = (
         f"{suggest(role.name, schema.own(), 'Its columns are')} Bind it with"
-        f" -c {role.name}={column.strip('`')}, or in the rules: column {role.name} = {column}"
+        f" -c {role.label}={column.strip('`')}, or in the rules: column {role.label} = {column}"
     )
-    message = f"{schema.log.title} has no column for the role `{role.name}`{meaning}"
+    message = f"{schema.log.title} has no column for the role `{role.label}`{meaning}"
     return Problem("missing-column", message, role.span, hint)

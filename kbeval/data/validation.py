@@ -46,7 +46,10 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
     outcomes = [field for field, given in inputs.items() if given.kind is Kind.OUTCOME]
     unknown = {field: found.get(unknown_in(field), 0) for field in outcomes}
     missing = {field: n for field in outcomes if (n := (gaps[field] or 0) - unknown[field])}
-    problems = [_unexplained(loaded, field, n) for field, n in missing.items() if not policy]
+    policies = {field: inputs[field].missing or policy for field in missing}
+    problems = [
+        _unexplained(loaded, f, inputs[f], n) for f, n in missing.items() if not policies[f]
+    ]
     problems += [_misfit(loaded, f, inputs[f], odd[f]) for f in odd if f not in outcomes]
     huge = {f: value for f in inputs if (value := found.get(f"huge_{f.name}")) == value is not None}
     problems += [_too_large(loaded, field, value) for field, value in huge.items()]
@@ -74,7 +77,7 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
     for field, n in unplaced.items():
         gaps[field] = (gaps[field] or 0) + n
         notes.append(f"`{field.label}` is {UNPLACED} in {count(n, 'row')}, taken as missing.")
-    zeroed = list(missing) if policy == "zero" else []
+    zeroed = [field for field in missing if policies[field] == "zero"]
     for field in zeroed:
         gaps[field] = unknown[field]
         notes.append(
@@ -134,11 +137,12 @@ def _unused(engine: Engine, loaded: Loaded, marker: str) -> int:
     return int(engine.row(engine.select(matches, {"unused": unused}))["unused"])
 
 
-def _unexplained(loaded: Loaded, outcome: Field, gaps: int) -> Problem:
+def _unexplained(loaded: Loaded, outcome: Field, given: Input, gaps: int) -> Problem:
     message = f"`{outcome.label}` is missing or not finite in {count(gaps, 'row')}"
+    setting = f"{given.role.prefix}missing_outcome"
     hint = (
-        "Say what that means: `set missing_outcome = zero` if nothing happened, or `drop` if"
-        " it is unknown (--set missing_outcome=zero)."
+        f"Say what that means: `set {setting} = zero` if nothing happened, or `drop` if"
+        f" it is unknown (--set {setting}=zero)."
     )
     return Problem("missing-outcome", message, loaded.spans[outcome], hint)
 
@@ -151,7 +155,7 @@ def _too_large(loaded: Loaded, field: Field, value: float) -> Problem:
 
 def _misfit(loaded: Loaded, field: Field, given: Input, odd: float) -> Problem:
     """For a value that is no position, or neither 0 nor 1."""
-    role, span, holds = given.role.name, loaded.spans[field], f"`{field.label}` holds {odd:.12g}"
+    role, span, holds = given.role.label, loaded.spans[field], f"`{field.label}` holds {odd:.12g}"
     if origin := loaded.schema.origins.get(field.label):
         holds += f" ({origin.table.locate(origin.column, f'{odd:.15g}')})"
     if given.kind is Kind.POSITION:

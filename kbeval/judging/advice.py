@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product
 
 from kbeval.judging.arguments import roles_of
 from kbeval.judging.case import Case, Findings
@@ -25,18 +25,18 @@ def next_steps(case: Case) -> tuple[Step, ...]:
     if not assuming:
         # No assumption decides alone, so look for one under which more measuring would.
         alone = {(step.kind, step.conditions, step.verdict) for step in measuring}
-        for statement in islice(_open_statements(case), _MOST_TRIED):
+        for assumed in islice(_open_assumptions(case), _MOST_TRIED):
             if len(assuming) == _MOST_SUGGESTED:
                 break
-            steps = _measuring_steps(case, (statement,))
+            steps = _measuring_steps(case, assumed)
             opened = [s for s in steps if (s.kind, s.conditions, s.verdict) not in alone]
             if opened:
                 measuring += opened
                 outlook = f"It would also take {_WHAT[opened[0].kind]}."
-                assuming.append(_assumption_step(case, (statement,), outlook))
+                assuming.append(_assumption_step(case, assumed, outlook))
     return (
-        *_merged(list(_remedies(case))),
-        *sorted(_merged(measuring), key=lambda step: step.kind != "data"),
+        *_merged(case, list(_remedies(case))),
+        *sorted(_merged(case, measuring), key=lambda step: step.kind != "data"),
         *_lookups(case),
         *assuming,
     )
@@ -69,11 +69,13 @@ def _remedies(case: Case) -> Iterator[Step]:
     if not firing:
         return
     cleared = {**findings, **dict.fromkeys(case.observations, (False,))}
-    assumptions = [(), *((s,) for s in islice(_open_statements(case), _MOST_TRIED))]
+    assumptions = [(), *islice(_open_assumptions(case), _MOST_TRIED)]
     for name in firing:
         enabling = [each for each in assumptions if _blocks(case, cleared, name, each)]
         for assumed in enabling[:_MOST_SUGGESTED] if () not in enabling else [()]:
-            yield Step("column", (name,), case.observations[name].remedy, statements=assumed)
+            module = name.removesuffix(case.home(name)[1]).rstrip(".")
+            action = (f"For `{module}`: " if module else "") + case.observations[name].remedy
+            yield Step("column", (name,), action, statements=assumed)
 
 
 def _blocks(case: Case, cleared: Findings, name: str, assumed: Sequence[Statement]) -> bool:
@@ -83,13 +85,14 @@ def _blocks(case: Case, cleared: Findings, name: str, assumed: Sequence[Statemen
     return bool(left or not assumed) and left != case.reasoner.possible({**known, name: (True,)})
 
 
-def _merged(steps: Sequence[Step]) -> Iterator[Step]:
+def _merged(case: Case, steps: Sequence[Step]) -> Iterator[Step]:
     """One step for each thing to do, naming every assumption that would complete it."""
     alike: dict[tuple[object, ...], list[Step]] = {}
     for step in steps:
         alike.setdefault((step.kind, step.conditions, step.verdict), []).append(step)
     for first, *others in alike.values():
-        needed = [f"`{s}`" for step in (first, *others) for s in step.statements]
+        each = (_briefly(case, step.statements) for step in (first, *others))
+        needed = [join(f"`{s}`" for s in statements) for statements in each if statements]
         also = f" You would also have to assume {join(needed, 'or')}." if needed else ""
         yield replace(first, action=first.action + also)
 
@@ -117,17 +120,13 @@ def _unmeasured(case: Case, name: str) -> Step | None:
         return Step("data", (name,), f"Collect more data to measure {name}: {reading.reason}.")
     call = case.rules.conditions[name].call
     assert call
-    roles = tuple(dict.fromkeys(r.name for lack in reading.lacks for r in roles_of(call, lack)))
+    roles = {r.label: r.description for lack in reading.lacks for r in roles_of(call, lack)}
     if not roles:
         return None
-    described = [
-        f"`{role}`: {known.description}" if known and known.description else f"`{role}`"
-        for role in roles
-        for known in [case.rules.roles.get(role)]
-    ]
+    described = [f"`{role}`: {text}" if text else f"`{role}`" for role, text in roles.items()]
     link = "; or " if len(reading.lacks) == 1 else "; and "
     action = f"Log and bind a column for {link.join(described)}."
-    return Step("column", (name,), action, f"That would measure {name}.", roles=roles)
+    return Step("column", (name,), action, f"That would measure {name}.", roles=tuple(roles))
 
 
 def _open_statements(case: Case, among: Collection[str] | None = None) -> Iterator[Statement]:
@@ -149,18 +148,43 @@ def _open_statements(case: Case, among: Collection[str] | None = None) -> Iterat
             yield from (Statement(condition.name, value) for value in values if len(values) > 1)
 
 
+def _open_assumptions(case: Case) -> Iterator[tuple[Statement, ...]]:
+    """What one `given` could say. Without a prefix, it speaks of every module that has the name."""
+    if not case.modules:
+        yield from ((statement,) for statement in _open_statements(case))
+        return
+    alike: dict[object, list[Statement]] = {}
+    for statement in _open_statements(case):
+        name = statement.condition
+        key = case.home(name)[1], case.rules.conditions[name].span, statement.value
+        alike.setdefault(key, []).append(statement)
+    yield from map(tuple, alike.values())
+
+
+def _briefly(case: Case, statements: Sequence[Statement]) -> dict[Statement, str]:
+    """Each with its meaning, and without prefixes where that says the same."""
+    found = {}
+    for statement in statements:
+        short = replace(statement, condition=case.home(statement.condition)[1])
+        reached = {replace(short, condition=name) for name in case.rules.reach(short.condition)}
+        is_same = statement in reached and reached <= set(statements)
+        meaning = case.rules.conditions[statement.condition].description
+        found[short if is_same else statement] = meaning
+    return found
+
+
 def _deciding_assumptions(case: Case) -> Iterator[Step]:
     """The smallest sets of assumptions that leave one scenario."""
     findings = case.findings()
-    options: dict[str, list[Statement]] = {}
-    for statement in _open_statements(case):
-        options.setdefault(statement.condition, []).append(statement)
+    options: dict[str, list[tuple[Statement, ...]]] = {}
+    for assumed in _open_assumptions(case):
+        options.setdefault(assumed[0].condition, []).append(assumed)
     most = _MOST_ASSUMED if case.rules.exclusive else 1  # settling any one cause is a step
     candidates = (
-        statements
+        tuple(chain(*each))
         for size in range(1, most + 1)
         for chosen in combinations(options.values(), size)
-        for statements in product(*chosen)
+        for each in product(*chosen)
     )
     found: list[set[Statement]] = []
     for statements in islice(candidates, _MOST_TRIED):
@@ -176,8 +200,7 @@ def _assumption_step(
 ) -> Step:
     described = [
         f"`{s}` ({meaning.rstrip('.')})" if meaning else f"`{s}`"
-        for s in statements
-        for meaning in [case.rules.conditions[s.condition].description]
+        for s, meaning in _briefly(case, statements).items()
     ]
     action = f"Assume {join(described)}, if you know it to be true."
     names = tuple(statement.condition for statement in statements)

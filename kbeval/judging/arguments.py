@@ -77,7 +77,14 @@ def _inputs(rules: RuleBase, call: Call, parameter: str) -> Iterator[Input]:
         if spec.if_bound and role.optional and not role.sources:
             continue
         skips = _skipped(rules, call, role) if Pattern in map(type, role.sources) else frozenset()
-        yield Input(_in_columns(rules, role), spec.kind, skips)
+        yield Input(_in_columns(rules, role), spec.kind, skips, missing=_missing(rules, spec.kind))
+
+
+def _missing(rules: RuleBase, kind: Kind) -> str | None:
+    """A module's own `missing_outcome`. The outermost file's is the whole reading's."""
+    setting = rules.settings.get("missing_outcome")
+    is_own = rules.included_at and kind is Kind.OUTCOME
+    return str(setting.value) if is_own and setting and setting.value else None
 
 
 def _skipped(rules: RuleBase, call: Call, role: Role) -> frozenset[Role]:

@@ -1,13 +1,14 @@
 """One part of a log, measured and ready to be reasoned about."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 from kbeval.judging.measuring import Readings
 from kbeval.judging.verdict import State
 from kbeval.logic.diagnosis import Diagnoser
-from kbeval.logic.elimination import Reasoner
+from kbeval.logic.elimination import Reasoner, reasoner_for
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase, absence
@@ -15,6 +16,7 @@ from kbeval.model.text import shortened
 from kbeval.stats.estimates import Estimate
 from kbeval.testers.base.measurement import Measurement, Observation
 
+T = TypeVar("T")
 Findings = Mapping[str, tuple[Value, ...]]
 # A reading this much wider has over half of its variance from what it rests on.
 _DOMINANT = 1.5
@@ -28,6 +30,36 @@ class Case:
     readings: Readings
     alphas: Mapping[str, float]
     sequential: bool
+    modules: Mapping[str, "Case"] = field(default_factory=dict)  # each in its own names
+
+    @classmethod
+    def blank(cls, rules: RuleBase, sequential: bool) -> "Case":
+        """With no readings yet. The cases that are made from it share its reasoners."""
+        modules = {name: cls.blank(rules.module(name), sequential) for name in rules.modules}
+        return cls(rules, reasoner_for(rules), {}, {}, sequential, modules)
+
+    def measured(self, readings: Readings, alphas: Mapping[str, float]) -> "Case":
+        modules = {
+            name: inner.measured(inner._own(name, readings), inner._own(name, alphas))
+            for name, inner in self.modules.items()
+        }
+        return replace(self, readings=readings, alphas=alphas, modules=modules)
+
+    def _own(self, module: str, outer: Mapping[str, T]) -> dict[str, T]:
+        names = {name: f"{module}.{name}" for name in self.rules.conditions}
+        return {name: outer[full] for name, full in names.items() if full in outer}
+
+    def home(self, condition: str) -> tuple["Case", str]:
+        """The case of the module that measures a condition, and its name there."""
+        if module := self.rules.conditions[condition].module:
+            return self.modules[module].home(condition.removeprefix(f"{module}."))
+        return self, condition
+
+    @property
+    def consulted(self) -> set[str]:
+        """The conditions that could rule out an answer, a module's own among them."""
+        inner = (f"{name}.{each}" for name, case in self.modules.items() for each in case.consulted)
+        return {*self.reasoner.consulted, *inner}
 
     @cached_property
     def measurements(self) -> dict[str, Measurement]:

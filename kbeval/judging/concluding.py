@@ -1,7 +1,7 @@
 """From evidence to a judgement: what is left, what ruled out the rest, and how firmly."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from kbeval.judging.advice import next_steps
@@ -9,25 +9,37 @@ from kbeval.judging.case import Case, states
 from kbeval.judging.headline import headline
 from kbeval.judging.verdict import Judgement, Tipping
 from kbeval.logic.diagnosis import Diagnoser
-from kbeval.model.rules import Clash
+from kbeval.model.evidence import Evidence
+from kbeval.model.formulas import BOOLEAN
+from kbeval.model.rules import RuleBase
 
 # Far enough from an interval's end to lie on a known side of it.
 _NUDGE = 1e-9
+_VALUES = {"present": (True,), "absent": (False,), "unknown": BOOLEAN}
 
 
 def conclude(case: Case) -> Judgement:
     found = _eliminate(case)
     if found.status == "decided":
-        return replace(found, tipping=tuple(_tipping_points(case, found.ruled_out)))
+        return replace(found, tipping=tuple(_tipping_points(case, found)))
     return replace(found, next=next_steps(case)) if found.status == "undecided" else found
 
 
 def _eliminate(case: Case) -> Judgement:
     rules, reasoner, findings, possible = case.rules, case.reasoner, case.findings(), case.possible
+    modules = {name: _eliminate(inner) for name, inner in case.modules.items()}
+    evidence = {name: case.evidence(name) for name in case.readings}
+    for name, module in modules.items():
+        evidence |= _verdicts(name, module, rules.modules[name])
+    # A module's verdict follows from the findings. It only makes the reasons short.
+    if not any(module.clash for module in modules.values()):
+        verdicts = (name for name, each in rules.conditions.items() if each.verdict)
+        findings = {**findings, **{name: evidence[name].values for name in verdicts}}
     out = [answer for answer in rules.answers if answer not in possible]
     found = Judgement(
         possible=tuple(name for name in rules.scenarios if name in possible),
-        conditions={name: case.evidence(name) for name in case.readings},
+        conditions={name: evidence[name] for name in rules.conditions if name in evidence},
+        modules=modules,
         ruled_out={a: reasoner.clash(findings, a) for a in out if possible or rules.exclusive},
         assumptions=tuple(rules.givens.values()),
         observed=tuple(rules.observed.values()),
@@ -43,13 +55,33 @@ def _eliminate(case: Case) -> Judgement:
     return replace(found, expected=reasoner.expected(quiet if harmless else {}))
 
 
-def _tipping_points(case: Case, ruled_out: Mapping[str, Clash]) -> Iterator[Tipping]:
+def _verdicts(name: str, found: Judgement, rules: RuleBase) -> dict[str, Evidence]:
+    """The conditions that a module's verdict is, and those of the modules inside it."""
+    nested = (each for each, condition in rules.conditions.items() if condition.verdict)
+    evidence = {f"{name}.{each}": found.conditions[each] for each in nested}
+    if rules.exclusive:
+        meaning = rules.meanings.get(found.scenario or "", "")
+        return evidence | {name: Evidence(found.possible, summary=meaning)}
+    for cause, state in found.causes.items():
+        values = () if found.clash else _VALUES[state]
+        meaning = rules.meanings.get(cause, "") if state == "present" else ""
+        evidence[f"{name}.{cause}"] = Evidence(values, summary=meaning)
+    return evidence
+
+
+def _deciding(found: Judgement) -> set[str]:
+    """The conditions that ruled something out, here or in a module."""
+    own = {name for clash in found.ruled_out.values() for name in clash.findings}
+    return own | {f"{name}.{each}" for name, m in found.modules.items() for each in _deciding(m)}
+
+
+def _tipping_points(case: Case, found: Judgement) -> Iterator[Tipping]:
     """The nearest other margin that would change the verdict.
 
     Conditions with one margin move together, as they do when the user sets it.
     """
     measurements = case.measurements
-    deciding = {name for clash in ruled_out.values() for name in clash.findings}
+    deciding = _deciding(found) & measurements.keys()
     for margin in sorted({measurements[name].margin for name in deciding if case.alphas[name]}):
         moving = {n: m for n, m in measurements.items() if m.margin == margin and m.alpha is None}
         ends = [

@@ -94,6 +94,7 @@ def _better_side(case: Case, name: str) -> int:
 
     A number that is known to lean, or has no bounds, is not compared.
     """
+    case, name = case.home(name)
     found, scenarios = case.measurements.get(name), case.rules.scenarios
     if not found or found.alpha is not None or found.doubts or case.rules.causes:
         return 0

@@ -10,7 +10,7 @@ from kbeval.testers.base.measurement import Measurement
 def headline(case: Case) -> Effect | None:
     """From the first condition of the `effect` line that the verdict may use."""
     for name in case.rules.effect:
-        if name in case.measurements and _in_play(case, name):
+        if name in case.measurements and _in_play(*case.home(name)):
             return _effect(name, case.measurements[name], case.alphas[name], case.sequential)
     return None
 

@@ -13,7 +13,8 @@ def guards(rules: RuleBase) -> set[str]:
     """The conditions under which a cause has its effects: assumptions, and not symptoms."""
     premises = [list(leaves(rule.premise)) for rule in rules.rules if rule.premise]
     guarded = (each for each in premises if Scenario in map(type, each))
-    return {leaf.condition for each in guarded for leaf in each if isinstance(leaf, Statement)}
+    own = {leaf.condition for each in guarded for leaf in each if isinstance(leaf, Statement)}
+    return own | {f"{name}.{each}" for name, m in rules.modules.items() for each in guards(m)}
 
 
 def lookups(case: Case, open_: Iterable[Statement]) -> Iterator[Step]:

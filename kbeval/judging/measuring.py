@@ -49,13 +49,14 @@ class Measurer:
         self._jobs: list[_Job] = []
         testers, surveys, scopes = {}, {}, {}
         for name, call in self._calls.items():
+            home = rules.home(name)
             try:
-                tester = build_tester(rules, call, dataset)
+                tester = build_tester(home, call, dataset)
                 surveys[name], required = tester.survey(), filter(None, tester.indispensable())
             except Unmeasurable as why:
                 self._declined[name] = why
                 continue
-            keep = dataset.fields[filter_input(rules, call.where)][0] if call.where else None
+            keep = dataset.fields[filter_input(home, call.where)][0] if call.where else None
             testers[name] = tester
             scopes[name] = planner.scope(tester.fields(), required, keep, tester.slot())
         surveyed = planner.whole([(scopes[name], surveys[name]) for name in testers])

@@ -14,9 +14,9 @@ from kbeval.judging.concluding import conclude
 from kbeval.judging.drops import Calendar, find_drop, read_calendar
 from kbeval.judging.grouping import across_arms, mark_changes
 from kbeval.judging.measuring import Measurer, Part
+from kbeval.judging.shaping import shaping_of
 from kbeval.judging.sharing import share
 from kbeval.judging.verdict import Group, Judgement, Verdict
-from kbeval.logic.elimination import reasoner_for
 from kbeval.model.errors import error, suggest
 from kbeval.model.intake import Intake
 from kbeval.model.roles import resolved
@@ -45,12 +45,10 @@ def judge(
     else:
         parts, intake, calendar = _measure(rules, data, reading, by, every)
 
-    reasoner = reasoner_for(rules)
+    blank = Case.blank(rules, sequential)
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
-    alphas = share(alpha, readings, periods, reasoner.consulted, sequential)
-    cases = [
-        Case(rules, reasoner, *each, sequential) for each in zip(readings, alphas, strict=True)
-    ]
+    alphas = share(alpha, readings, periods, blank.consulted, sequential)
+    cases = [blank.measured(*each) for each in zip(readings, alphas, strict=True)]
     judged = list(zip(parts, map(conclude, cases), strict=True))
     whole = [found for part, found in judged if part.segment is None and part.period is None]
     groups = [
@@ -75,7 +73,9 @@ def judge(
 
 
 def _refuse_without_log(rules: RuleBase, asks_for_rows: object) -> None:
-    waiting = [n for n, each in rules.conditions.items() if each.call and n not in rules.observed]
+    looked_up = tuple(f"{name}." for name in rules.observed)  # a module stands for all it holds
+    measured = (name for name, each in rules.conditions.items() if each.call)
+    waiting = [name for name in measured if not f"{name}.".startswith(looked_up)]
     if waiting:
         message = f"no log was given, and {rules.name} measures {shortened(waiting, 3)} on one"
         hint = "Name the log after the rules, or say what each of these is with --observed."
@@ -90,16 +90,16 @@ def _measure(
     from kbeval.data.opening import open_log  # loads the engine, which a run with no log is spared
 
     grouping = segment_input(rules, by) if by else None, time_input(rules) if every else None
-    calls = [condition.call for condition in rules.conditions.values() if condition.call]
+    calls = [(rules.home(name), each.call) for name, each in rules.conditions.items() if each.call]
     inputs = [
-        *(given for call in calls for given in inputs_of(rules, call)),
+        *(given for home, call in calls for given in inputs_of(home, call)),
         *filter(None, grouping),
     ]
     missing = rules.settings.get("missing_outcome")
     reading = replace(
         reading,
         where=reading.where and resolved(rules.roles, reading.where),
-        shaping=rules.shaping(),
+        shaping=shaping_of(rules),
         missing_outcome=str(missing.value)
         if missing and missing.value
         else reading.missing_outcome,

@@ -20,6 +20,7 @@ from kbeval.report.results import HtmlView, Result
 
 Status = Literal["decided", "undecided", "contradicted"]
 State = Literal["present", "absent", "unknown"]
+_OF_THE_WHOLE = ("conditions", "next", "changes_at_margin")  # not given again for a module
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,14 @@ class Judgement:
     # With causes, `possible` has those that are not absent, and `ruled_out` may have "not CAUSE".
     causes: Mapping[str, State] = field(default_factory=dict)
     explanations: Explanations = field(default_factory=Explanations)
+    # Each in its own names. Its conditions are also in `conditions`, with its prefix.
+    modules: Mapping[str, Judgement] = field(default_factory=dict)
+
+    @property
+    def own_conditions(self) -> dict[str, Evidence]:
+        """Without those inside a module, but with the modules' verdicts."""
+        inner = {f"{name}.{each}" for name, m in self.modules.items() for each in m.conditions}
+        return {name: found for name, found in self.conditions.items() if name not in inner}
 
     @property
     def status(self) -> Status:
@@ -135,6 +144,10 @@ class Judgement:
         return None if expect is None or expect in settled else f"does not show `{expect}`"
 
     def _keys(self) -> dict[str, object]:
+        modules = {
+            name: {key: value for key, value in module._keys().items() if key not in _OF_THE_WHOLE}
+            for name, module in self.modules.items()
+        }
         smallest, complete = self.explanations
         causes = {"causes": self.causes, "explanations": smallest, "all_explanations": complete}
         return {
@@ -150,6 +163,7 @@ class Judgement:
             "ruled_out": {name: clash.to_dict() for name, clash in self.ruled_out.items()},
             "changes_at_margin": {point.condition: point.changes_at for point in self.tipping},
             "clash": self.clash.to_dict() if self.clash else None,
+            **({"modules": modules} if modules else {}),
         }
 
 

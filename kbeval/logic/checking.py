@@ -1,6 +1,7 @@
 """`check`: whether the knowledge is consistent and adequate, and what in it is idle."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from kbeval.logic.adequacy import overlaps, unshown
 from kbeval.logic.causes import Causes
@@ -9,15 +10,32 @@ from kbeval.logic.clashes import smallest_clash
 from kbeval.logic.diagnosis import Diagnoser
 from kbeval.logic.knowledge import knowledge_of
 from kbeval.logic.redundancy import idle, redundant
+from kbeval.logic.sealing import sealed
 from kbeval.model.errors import Problem
 from kbeval.model.rules import Clash, RuleBase
 
 
 def check(rules: RuleBase, bad_arguments: Iterable[Problem] = ()) -> Checkup:
     findings = [Finding("bad-argument", p.message, p.hint, p.span) for p in bad_arguments]
-    findings += _of_causes(rules) if rules.causes else _of_scenarios(rules)
+    findings += _of_whole(rules)
     order = list(SEVERITIES)
     return Checkup(rules.name, tuple(sorted(findings, key=lambda found: order.index(found.code))))
+
+
+def _of_whole(rules: RuleBase) -> Iterator[Finding]:
+    """Of a module only the faults: its notes are for whoever checks its own file."""
+    for name in rules.modules:
+        faults = (found for found in _of_whole(rules.module(name)) if found.severity == "fault")
+        span = rules.modules[name].included_at
+        yield from (
+            replace(f, message=f"in `{name}`, {f.message}", span=f.span or span) for f in faults
+        )
+    rules = sealed(rules)
+    inside = {each.span for each in rules.conditions.values() if each.module}
+    inside |= {rule.span for rule in rules.rules if rule.module}
+    for found in _of_causes(rules) if rules.causes else _of_scenarios(rules):
+        if found.severity == "fault" or not found.span or found.span not in inside:
+            yield found
 
 
 def _of_scenarios(rules: RuleBase) -> Iterator[Finding]:

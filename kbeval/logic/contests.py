@@ -6,6 +6,7 @@ from typing import Any
 
 from kbeval.logic import solving
 from kbeval.logic.causes import Causes
+from kbeval.logic.sealing import sealed
 from kbeval.logic.solution import Answer, Reason, Solution, Statements
 from kbeval.model.errors import error, suggest
 from kbeval.model.rules import Given, RuleBase
@@ -45,6 +46,7 @@ def answers(rules: RuleBase, asked: str | None) -> Sequence[str]:
 def contests(rules: RuleBase, asked: str | None) -> Iterator[tuple[RuleBase, str | None]]:
     """Rule bases of scenarios, each with the one to solve for, or None for all."""
     answers(rules, asked)
+    rules = sealed(rules)
     if not rules.causes:
         yield rules, asked
         return
@@ -62,7 +64,7 @@ def solve(
     )
     found = {name: a for each in (first, *others) for name, a in each.scenarios.items()}
     if explain and rules.causes:
-        found = dict(_explained(rules, found))
+        found = dict(_explained(sealed(rules), found))
     solution = replace(first, scenarios=found)
     if not rules.observed:
         return solution

@@ -61,7 +61,8 @@ class Reasoner:
     def expected(self, findings: Findings = _NOTHING) -> Expected:
         """The values that each scenario allows each measured condition, with these findings."""
         if (key := key_of(findings)) not in self._expected:
-            measured = [name for name, each in self._rules.conditions.items() if each.call]
+            own = (each for each in self._rules.conditions.values() if not each.module)
+            measured = [each.name for each in own if each.call or each.verdict]
             self._expected[key] = {
                 s: {name: self.allowed(s, name, findings) for name in measured}
                 for s in self._knowledge

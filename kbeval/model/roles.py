@@ -1,11 +1,11 @@
 """Roles: what testers ask of a log, and the columns that fill them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from kbeval.model.errors import error
-from kbeval.model.expressions import Column, Expression, Operation
+from kbeval.model.expressions import Column, Expression, Operation, totals_in
 from kbeval.model.spans import Span
 
 
@@ -56,6 +56,12 @@ class Role:
     description: str = ""
     span: Span | None = field(default=None, compare=False)  # its binding, else its first use
     declared: bool = field(default=False, compare=False)  # by a `role` line
+    prefix: str = ""  # as in "revenue.", where it is one module's own
+
+    @property
+    def label(self) -> str:
+        """Its name in the outermost file."""
+        return self.prefix + self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +73,14 @@ class Input:
     skips: frozenset[Role] = frozenset()  # the roles whose columns its patterns leave out
     # For the log's other columns: the roles that make them needless, if the log has one.
     unless: frozenset[Role] | None = None
+    missing: str | None = None  # for a module's outcome, its own `missing_outcome`
+
+
+def key_names(sources: Iterable[Source]) -> Iterator[str]:
+    """The names that totals match events on, each of which a role may stand for."""
+    for source in sources:
+        for total in totals_in(source.expression) if isinstance(source, Derived) else ():
+            yield from (key.ours.name for key in (*total.keys, total.at) if key)
 
 
 def resolved(roles: Mapping[str, Role], derived: Derived) -> Derived:

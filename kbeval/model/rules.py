@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from kbeval.model.formulas import BOOLEAN, Formula, Not, Or, Scenario, Statement, Value, rewritten
-from kbeval.model.roles import Derived, Role, resolved
+from kbeval.model.roles import Derived, Role, Source, resolved
 from kbeval.model.shaping import Shaping, Unnest
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount, TesterSpec
@@ -42,6 +42,8 @@ class Condition:
     cost: float = 1.0
     description: str = ""
     span: Span | None = None
+    module: str = ""  # the outermost one that it lies in; its name then starts with that and a dot
+    verdict: bool = False  # whether it is a module's scenario, or one of its causes
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,7 @@ class Rule:
     conclusion: Formula
     text: str = ""  # on one line, without comments
     span: Span | None = None
+    module: str = ""  # the outermost one that it lies in
 
     @property
     def formula(self) -> Formula:
@@ -101,6 +104,9 @@ class RuleBase:
     unnest: Unnest | None = None
     exclusive: bool = True  # otherwise the scenarios are causes, of which any number may hold
     observed: Mapping[str, Given] = field(default_factory=dict)  # looked up; may name a cause
+    # Each in its own names. Its conditions, rules and facts are also above, with its prefix.
+    modules: Mapping[str, "RuleBase"] = field(default_factory=dict)
+    included_at: Span | None = None  # if it is a module
 
     @property
     def causes(self) -> tuple[str, ...]:
@@ -114,14 +120,56 @@ class RuleBase:
         return tuple(answer for cause in self.causes for answer in (cause, absence(cause)))
 
     @property
+    def calls(self) -> list[Call]:
+        """Without those of its modules."""
+        return [each.call for each in self.conditions.values() if each.call and not each.module]
+
+    @property
+    def sources(self) -> list[Source]:
+        """All that those calls read of a log by a `column` line, a pattern or an expression."""
+        filled = (a for call in self.calls for a in call.arguments.values() if isinstance(a, tuple))
+        bound = [source for roles in filled for role in roles for source in role.sources]
+        return [*bound, *(call.where for call in self.calls if call.where)]
+
+    @property
     def assumable(self) -> dict[str, Condition]:
         """The conditions whose value only the user can supply."""
-        return {name: each for name, each in self.conditions.items() if not each.call}
+        return {
+            name: each for name, each in self.conditions.items() if not (each.call or each.verdict)
+        }
 
     @property
     def facts(self) -> tuple[Given, ...]:
         """What is known before any log is read: the assumptions, then the observations."""
         return *self.givens.values(), *self.observed.values()
+
+    def module(self, name: str) -> "RuleBase":
+        """With what is assumed and observed of it here."""
+        inner = self.modules[name]
+
+        def own(facts: Mapping[str, Given]) -> dict[str, Given]:
+            found = ((local, facts.get(f"{name}.{local}")) for local in inner.conditions)
+            return {local: replace(fact, condition=local) for local, fact in found if fact}
+
+        return replace(inner, givens=own(self.givens), observed=own(self.observed))
+
+    def home(self, condition: str) -> "RuleBase":
+        """The rule base whose roles and settings a condition reads."""
+        if module := self.conditions[condition].module:
+            return self.module(module).home(condition.removeprefix(f"{module}."))
+        return self
+
+    def reach(self, name: str) -> list[str]:
+        """The conditions that a fact about this name is about: that of each module which has it.
+
+        A condition of this rule base's own takes along only those from the same line.
+        """
+        head, dot, rest = name.partition(".")
+        asked = {head: rest} if dot and head in self.modules else dict.fromkeys(self.modules, name)
+        inner = [f"{m}.{n}" for m, local in asked.items() for n in self.modules[m].reach(local)]
+        if own := self.conditions.get(name):
+            return [name, *(n for n in inner if n != name and self.conditions[n].span == own.span)]
+        return inner
 
     def shaping(self) -> Shaping:
         return Shaping(self.rows and resolved(self.roles, self.rows), self.unnest, self.roles)

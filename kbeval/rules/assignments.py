@@ -1,20 +1,22 @@
 """Puts the columns of roles and the values of settings into a rule base and its testers."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from dataclasses import replace
 
 from kbeval.model.errors import suggest
-from kbeval.model.expressions import columns_in, totals_in
-from kbeval.model.roles import Derived, Role, Source
+from kbeval.model.expressions import columns_in
+from kbeval.model.roles import Derived, Role, Source, key_names
 from kbeval.model.rules import COMMON_ROLES, COMMON_SETTINGS, Call, RuleBase, Setting
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount
 from kbeval.rules.calls import fill, roles_of
+from kbeval.rules.merging import T
 from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.problems import Problems
 
 SourcesByRole = Mapping[str, tuple[tuple[Source, ...], Span]]
 ValuesBySetting = Mapping[str, tuple[Amount | str, Span]]
+_Kind = Callable[[RuleBase], list[str]]  # the roles of a rule base itself, or its settings
 _MISSING_OUTCOME = ("zero", "drop")
 
 
@@ -22,31 +24,97 @@ def bind(
     rules: RuleBase, columns: SourcesByRole, values: ValuesBySetting, problems: Problems
 ) -> RuleBase:
     """A name that nothing declares or uses is refused, since a misspelt one would do nothing."""
-    calls = [condition.call for condition in rules.conditions.values() if condition.call]
-    roles, settings = dict(rules.roles), dict(rules.settings)
-    known_roles = dict.fromkeys([*roles, *COMMON_ROLES, *_expression_names(calls, roles)])
-    known_roles |= dict.fromkeys(_key_names(rules, columns))
-    known_settings = dict.fromkeys([*settings, *COMMON_SETTINGS])
-    for name, (sources, span) in columns.items():
-        if calls and name not in known_roles and name not in problems.excused:
-            hint = suggest(name, known_roles, "The roles are", most=MOST_LISTED)
+    is_strict = bool(rules.modules or rules.calls)
+    bound = (source for sources, _ in columns.values() for source in sources)
+    known_roles = _known(rules, _roles) | dict.fromkeys(key_names(bound))
+    known_settings = _known(rules, _settings)
+    for name, (_, span) in columns.items():
+        if is_strict and name not in known_roles and name not in problems.excused:
+            hint = suggest(name, _alike(name, known_roles), "The roles are", most=MOST_LISTED)
             problems.add(refusal("unknown-role", span, name=name, hint=hint))
-        roles[name] = replace(roles.get(name, Role(name)), sources=sources, span=span)
     for name, (value, span) in values.items():
-        if calls and name not in known_settings and name not in problems.excused:
-            hint = suggest(name, known_settings, "The settings are", most=MOST_LISTED)
+        if is_strict and name not in known_settings and name not in problems.excused:
+            hint = suggest(name, _alike(name, known_settings), "The settings are", most=MOST_LISTED)
             message = f"nothing declares or uses a setting `{name}`"
             problems.add(refusal("unknown-setting", span, message=message, hint=hint))
-        if name == "missing_outcome" and value not in _MISSING_OUTCOME:
+        if name.rpartition(".")[2] == "missing_outcome" and value not in _MISSING_OUTCOME:
             hint = suggest(str(value), _MISSING_OUTCOME, "Its values are")
             problems.add(refusal("unknown-value", span, name=name, value=value, hint=hint))
-        settings[name] = replace(settings.get(name, Setting(name, None)), value=value, span=span)
+    written = {name: (name, *binding) for name, binding in columns.items()}
+    return _assign(rules, written, values, problems)
+
+
+def _assign(
+    rules: RuleBase,
+    columns: Mapping[str, tuple[str, tuple[Source, ...], Span]],
+    values: ValuesBySetting,
+    problems: Problems,
+) -> RuleBase:
+    """Each of the columns comes with its role's name as it was written."""
+    modules = {
+        name: _assign(
+            module,
+            _for(name, module, columns, _roles),
+            _for(name, module, values, _settings),
+            problems,
+        )
+        for name, module in rules.modules.items()
+    }
+    roles, settings = dict(rules.roles), dict(rules.settings)
+    for name, (written, sources, span) in columns.items():
+        if name in roles or not _has_prefix(name, rules):
+            role, prefix = roles.get(name, Role(name)), written.removesuffix(name)
+            roles[name] = replace(role, sources=sources, span=span, prefix=prefix)
+    for name, (value, span) in values.items():
+        if name in settings or not _has_prefix(name, rules):
+            setting = settings.get(name, Setting(name, None))
+            settings[name] = replace(setting, value=value, span=span)
     conditions = dict(rules.conditions)
     for name, condition in rules.conditions.items():
-        if condition.call:
+        if condition.module:
+            inner = modules[condition.module].conditions[name.partition(".")[2]]
+            conditions[name] = replace(condition, call=inner.call)
+        elif condition.call:
             with problems.of_arguments:
                 conditions[name] = replace(condition, call=fill(condition.call, roles, settings))
-    return replace(rules, conditions=conditions, roles=roles, settings=settings)
+    return replace(rules, conditions=conditions, roles=roles, settings=settings, modules=modules)
+
+
+def _has_prefix(name: str, rules: RuleBase) -> bool:
+    return "." in name and name.partition(".")[0] in rules.modules
+
+
+def _for(name: str, module: RuleBase, lines: Mapping[str, T], kind: _Kind) -> dict[str, T]:
+    """The lines that reach a module, in its own names. One with its prefix wins."""
+    shared = {each for each in _known(module, kind) if not _has_prefix(each, module)}
+    found = {key: line for key, line in lines.items() if key in shared}
+    own = (key for key in lines if key.startswith(f"{name}."))
+    return found | {key.partition(".")[2]: lines[key] for key in own}
+
+
+def _known(rules: RuleBase, kind: _Kind) -> dict[str, None]:
+    """A module's names are known with its prefix, and without."""
+    known = dict.fromkeys(kind(rules))
+    for name, module in rules.modules.items():
+        inner = _known(module, kind)
+        known |= {each: None for each in inner if not _has_prefix(each, module)}
+        known |= {f"{name}.{each}": None for each in inner}
+    return known
+
+
+def _alike(name: str, known: Collection[str]) -> Collection[str]:
+    """Those with the same prefix, if there are any."""
+    prefix = name.rpartition(".")[0]
+    return [each for each in known if each.rpartition(".")[0] == prefix] or known
+
+
+def _roles(rules: RuleBase) -> list[str]:
+    named = _expression_names(rules.calls, rules.roles)
+    return [*rules.roles, *COMMON_ROLES, *named, *key_names(rules.sources)]
+
+
+def _settings(rules: RuleBase) -> list[str]:
+    return [*rules.settings, *COMMON_SETTINGS]
 
 
 def _expression_names(calls: list[Call], named: Container[str]) -> Iterator[str]:
@@ -56,13 +124,3 @@ def _expression_names(calls: list[Call], named: Container[str]) -> Iterator[str]
         for source in (call.where, *inline):
             if isinstance(source, Derived):
                 yield from (column.name for column in columns_in(source.expression))
-
-
-def _key_names(rules: RuleBase, columns: SourcesByRole) -> Iterator[str]:
-    """The names that totals match events on, each of which a role may stand for."""
-    calls = (condition.call for condition in rules.conditions.values() if condition.call)
-    bound = [role.sources for call in calls for role in roles_of(call)]
-    for sources in (*bound, *(sources for sources, _ in columns.values())):
-        for source in sources:
-            for total in totals_in(source.expression) if isinstance(source, Derived) else ():
-                yield from (key.ours.name for key in (*total.keys, total.at) if key)

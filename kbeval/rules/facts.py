@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kbeval.model.errors import suggest
-from kbeval.model.formulas import Value
+from kbeval.model.formulas import BOOLEAN, Value
 from kbeval.model.rules import Condition, Given, RuleBase
 from kbeval.model.spans import Span
 from kbeval.rules.arguments import option
@@ -15,42 +15,57 @@ from kbeval.rules.problems import Problems
 _CAUSE_WORDS = {"present": "true", "absent": "false"}
 
 
-def assumption(rules: RuleBase, name: str, said: Value) -> Given:
-    """`--given A`, `A=false`, `ctr=higher`, `ctr="not lower"` or `"not A"`."""
-    return _fact(rules, rules.conditions, name, said, option("--given", name, said), "bad-given")
+def assumptions(
+    rules: RuleBase, assumed: Mapping[str, Value], problems: Problems
+) -> dict[str, Given]:
+    """`--given A`, `A=false`, `ctr=higher`, `ctr="not lower"` or `"not A"`. A prefix wins."""
+    facts = {}
+    for name in sorted(assumed, key=lambda name: name.count(".")):
+        with problems:
+            span = option("--given", name, assumed[name])
+            for fact in _facts(rules, rules.conditions, name, assumed[name], span, "bad-given"):
+                facts[fact.condition] = fact
+    return facts
 
 
 def observations(
     rules: RuleBase, observed: Mapping[str, Value], problems: Problems
 ) -> dict[str, Given]:
     """`--observed` has the forms of `--given`, and may name a cause. All that it says holds."""
-    known = {**rules.conditions, **{cause: Condition(cause) for cause in rules.causes}}
+    known = {**rules.conditions, **{c: Condition(c, verdict=True) for c in rules.causes}}
     facts: dict[str, Given] = {}
     for name, said in observed.items():
         span = option("--observed", name, said)
-        word = _CAUSE_WORDS.get(str(said), said) if name in rules.causes else said
+        is_cause = name in known and known[name].verdict and known[name].values == BOOLEAN
+        word = _CAUSE_WORDS.get(str(said), said) if is_cause else said
         with problems:
-            fact = _fact(rules, known, name, word, span, "bad-observed")
-            earlier = facts.get(fact.condition, fact).values
-            if not (left := tuple(value for value in fact.values if value in earlier)):
-                raise refusal("impossible-given", span, name=fact.condition)
-            facts[fact.condition] = replace(fact, values=left)
+            for fact in _facts(rules, known, name, word, span, "bad-observed"):
+                earlier = facts.get(fact.condition, fact).values
+                if not (left := tuple(value for value in fact.values if value in earlier)):
+                    raise refusal("impossible-given", span, name=fact.condition)
+                facts[fact.condition] = replace(fact, values=left)
     return facts
 
 
-def _fact(
+def _facts(
     rules: RuleBase, known: Mapping[str, Condition], name: str, said: Value, span: Span, code: str
-) -> Given:
+) -> list[Given]:
     """`code` is that of the error for a scenario's name."""
     negated = name not in known and name.lower().startswith("not ")
     name = name[4:].strip() if negated else name
-    if not (condition := known.get(name)):
+    reached = [name] if name in rules.scenarios else rules.reach(name)
+    if not reached or reached[0] not in known:
         if name in rules.scenarios:
             raise refusal(code, span, name=name)
         hint = suggest(name, known, "The conditions are", most=MOST_LISTED)
         raise refusal("unknown-name", span, name=name, hint=hint)
+    return [_fact(known[each], said, negated, span) for each in reached]
+
+
+def _fact(condition: Condition, said: Value, negated: bool, span: Span) -> Given:
     text = str(said).lower() if isinstance(said, bool) else str(said).strip()
     if text not in condition.values and text.lower().startswith("not "):
         negated, text = not negated, text[4:].strip()
     value = truth_of(condition, span) if said is True else value_of(condition, text, span)
-    return Given(name, tuple(other for other in condition.values if (other == value) != negated))
+    values = tuple(other for other in condition.values if (other == value) != negated)
+    return Given(condition.name, values)

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from kbeval.model.errors import KbevalError, suggest
 from kbeval.model.spans import Span
@@ -14,7 +15,7 @@ from kbeval.rules.mistakes import refusal
 from kbeval.rules.parsing import parse
 from kbeval.rules.problems import Problems
 from kbeval.rules.shipped import rule_files, shipped
-from kbeval.rules.syntax import IncludeLine
+from kbeval.rules.syntax import IncludeLine, Token
 
 S = TypeVar("S")
 _LOG_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".xlsx")
@@ -28,14 +29,33 @@ class File:
         self.statements: dict[type, list[tuple[Line, Any]]] = {}
 
 
+class Module(NamedTuple):
+    """An `include ... as` line, and the files that it reads."""
+
+    name: Token
+    files: "Files"
+    file: File
+
+
+@dataclass
+class _Shared:
+    """By a rule base and all its modules."""
+
+    open: dict[object, File] = field(default_factory=dict)
+    bytes: int = 0
+    files: int = 0
+    modules: int = 0
+
+
 class Files:
     """The statements of a rule base. A file comes after those that it includes."""
 
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: Problems, shared: _Shared | None = None) -> None:
         self._problems = problems
+        self._shared = shared or _Shared()
         self._done: dict[object, File] = {}
-        self._open: dict[object, File] = {}
-        self._bytes_left = limits.MOST_BYTES
+        self._open = self._shared.open
+        self.modules: list[Module] = []
         self.complete = True  # whether every include was read
 
     def all(self) -> list[File]:
@@ -57,10 +77,7 @@ class Files:
             raise refusal("include-cycle", span, files=" includes ".join([*cycle, name]))
         if key in self._done:
             return self._done[key]
-        if (
-            len(self._open) > limits.DEEPEST_INCLUDE
-            or len(self._open) + len(self._done) >= limits.MOST_FILES
-        ):
+        if len(self._open) > limits.DEEPEST_INCLUDE or self._shared.files >= limits.MOST_FILES:
             raise refusal("too-large", span, file=name)
         file = self.add(self._text(path, name, span), name, path.parent, key)
         file.base = path.stem if path in shipped().values() else ""
@@ -68,6 +85,7 @@ class Files:
 
     def add(self, text: str, name: str, folder: Path, key: object = None) -> File:
         file = self._open[key] = File(name)
+        self._shared.files += 1
         for line in split_lines(text, name):
             try:
                 statement = parse(line)
@@ -75,13 +93,29 @@ class Files:
                 self._broken(line, error)
             else:
                 file.statements.setdefault(type(statement), []).append((line, statement))
-        for _, (target,) in file.statements.get(IncludeLine, ()):
+        for _, (target, module) in file.statements.get(IncludeLine, ()):
             included = None
             with self._problems:
-                included = self.read(target.value, folder, target.span)
-                file.includes |= {included, *included.includes}
+                if module:
+                    included = self._module(module, target, folder)
+                else:
+                    included = self.read(target.value, folder, target.span)
+                    file.includes |= {included, *included.includes}
             self.complete &= included is not None
         self._done[key] = self._open.pop(key)
+        return file
+
+    def _module(self, name: Token, target: Token, folder: Path) -> File:
+        """Read apart from these files, since it shares no name with them."""
+        if "." in name.value:
+            raise refusal("bad-module", name.span)
+        self._shared.modules += 1
+        if self._shared.modules > limits.MOST_MODULES:
+            raise refusal("too-large", target.span, file=target.value)
+        files = Files(self._problems, self._shared)
+        file = files.read(target.value, folder, target.span)
+        self.modules.append(Module(name, files, file))
+        self.complete &= files.complete
         return file
 
     def _broken(self, line: Line, error: KbevalError) -> None:
@@ -97,16 +131,17 @@ class Files:
             hint = "The rule base comes first: `kbeval judge ranking log.csv`."
             cause = "it is a log, not a rule base"
             raise refusal("unreadable-rules", span, file=name, cause=cause, hint=hint)
+        left = limits.MOST_BYTES - self._shared.bytes
         try:
             with path.open("rb") as stream:
-                content = stream.read(self._bytes_left + 1)
+                content = stream.read(left + 1)
         except OSError as cause:
             raise refusal(
                 "unreadable-rules", span, file=name, cause=cause.strerror, hint=""
             ) from cause
-        if len(content) > self._bytes_left:
+        if len(content) > left:
             raise refusal("too-large", span, file=name)
-        self._bytes_left -= len(content)
+        self._shared.bytes += len(content)
         try:
             return content.decode("utf-8-sig")
         except UnicodeDecodeError as cause:

@@ -12,7 +12,7 @@ from kbeval.model.rules import RuleBase
 from kbeval.model.specs import TesterSpec
 from kbeval.rules.arguments import option, parse_setting, parse_sources
 from kbeval.rules.assignments import bind
-from kbeval.rules.facts import assumption, observations
+from kbeval.rules.facts import assumptions, observations
 from kbeval.rules.files import Files
 from kbeval.rules.problems import Problems
 from kbeval.rules.resolving import Resolver
@@ -74,7 +74,7 @@ def override(rules: RuleBase, overrides: Overrides) -> RuleBase:
     if overrides == _NONE:
         return rules
     problems = Problems()
-    columns, values, givens = {}, {}, dict(rules.givens)
+    columns, values = {}, {}
     for name, sources in overrides.columns.items():
         with problems:
             text = sources if isinstance(sources, str) else ",".join(map(str, sources))
@@ -82,10 +82,7 @@ def override(rules: RuleBase, overrides: Overrides) -> RuleBase:
     for name, value in overrides.settings.items():
         with problems:
             values[name] = parse_setting(name, value), option("--set", name, value)
-    for name, assumed in overrides.givens.items():
-        with problems:
-            given = assumption(rules, name, assumed)
-            givens[given.condition] = given
+    givens = {**rules.givens, **assumptions(rules, overrides.givens, problems)}
     observed = {**rules.observed, **observations(rules, overrides.observed, problems)}
     rules = bind(replace(rules, givens=givens, observed=observed), columns, values, problems)
     problems.raise_any()

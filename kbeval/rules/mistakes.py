@@ -282,11 +282,16 @@ OTHERS = {
         "there is no file or shipped rule base `{name}`", "{hint}", ('include "rnaking"',)
     ),
     "unreadable-rules": Mistake("cannot read {file}: {cause}", "{hint}"),
+    "bad-module": Mistake(
+        "a module's name cannot have a dot",
+        "The dot is for what is inside it, as in `revenue.outcome`.",
+        ('include "yang2005" as a.b',),
+    ),
     "include-cycle": Mistake("{files}", "A file cannot include itself. Remove one `include`."),
     "too-large": Mistake(
         "{file} makes the rule base too large",
         f"The limits are {limits.MOST_BYTES >> 20} MB, {limits.MOST_FILES:,} files, "
-        f"and includes {limits.DEEPEST_INCLUDE} deep.",
+        f"{limits.MOST_MODULES} modules, and includes {limits.DEEPEST_INCLUDE} deep.",
     ),
     "too-deep": Mistake(
         f"brackets or operators are nested more than {limits.DEEPEST} deep",

@@ -1,6 +1,6 @@
 """Looks up the scenarios, conditions and values that rules and assumptions name."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from heapq import nlargest
 
 from kbeval.model.errors import KbevalError, nearest, suggest
@@ -17,12 +17,12 @@ from kbeval.model.formulas import (
     leaves,
 )
 from kbeval.model.quoting import spell
-from kbeval.model.rules import Condition, Given
+from kbeval.model.rules import Condition, Given, RuleBase
 from kbeval.model.spans import Span
 from kbeval.rules.limits import DEEPEST
 from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.problems import Problems
-from kbeval.rules.syntax import Claim, Compound, HasValue, Token, first_token
+from kbeval.rules.syntax import Claim, Compound, HasValue, Token, first_token, renamed
 
 _UNKNOWN = Scenario("")  # stands in after an error, and never reaches a rule base
 _SHORTLIST, _SAMPLED = 1_000, 40  # names, and letters of one, that keep a suggestion quick
@@ -51,11 +51,11 @@ def _words(condition: Condition) -> list[str]:
 
 
 class Names:
-    def __init__(
-        self, scenarios: Collection[str], conditions: Mapping[str, Condition], problems: Problems
-    ) -> None:
+    def __init__(self, scenarios: Collection[str], declared: RuleBase, problems: Problems) -> None:
+        """`declared` has the conditions and the modules."""
         self._scenarios = scenarios
-        self._conditions = conditions
+        self._declared = declared
+        self._conditions = declared.conditions
         self._problems = problems
         self._atoms: dict[tuple[str, str | None], Formula] = {}
 
@@ -74,27 +74,36 @@ class Names:
                 return Statement(condition, not value)
         return Not(operands[0])
 
-    def givens(self, claim: Claim) -> Iterator[Given]:
-        """What a `given` line assumes. `given A and B` is two assumptions."""
+    def givens(self, claim: Claim) -> Iterator[tuple[str, Given]]:
+        """What a `given` line assumes, and by which name. `given A and B` is two assumptions."""
         parts = [claim]
         if isinstance(claim, Compound) and claim.connective is And:
             parts = claim.operands
         for part in parts:
-            span = first_token(part).span
-            atoms = set(leaves(formula := self.formula(part)))
-            if _UNKNOWN in atoms:
-                continue
-            named = {atom.condition if isinstance(atom, Statement) else None for atom in atoms}
-            if len(named) > 1 or (name := named.pop()) is None:
-                raise refusal("bad-given", span)
-            values = self._conditions[name].values
-            yield Given(name, tuple(value for value in values if _holds(formula, value)), span)
+            said = first_token(part).value
+            reached = [] if said in self._scenarios else self._declared.reach(said)
+            for name in reached or [said]:
+                if given := self._given(renamed(part, {said: name})):
+                    yield said, given
 
-    def measured(self, name: Token) -> str:
-        """A name in an `effect` line."""
+    def _given(self, claim: Claim) -> Given | None:
+        span = first_token(claim).span
+        atoms = set(leaves(formula := self.formula(claim)))
+        if _UNKNOWN in atoms:
+            return None
+        named = {atom.condition if isinstance(atom, Statement) else None for atom in atoms}
+        if len(named) > 1 or (name := named.pop()) is None:
+            raise refusal("bad-given", span)
+        values = self._conditions[name].values
+        return Given(name, tuple(value for value in values if _holds(formula, value)), span)
+
+    def measured(self, name: Token) -> list[str]:
+        """The conditions that a name in an `effect` line stands for."""
+        if (module := self._declared.modules.get(name.value)) and module.effect:
+            return [f"{name.value}.{condition}" for condition in module.effect]
         condition = self._conditions.get(name.value)
         if (condition and condition.call) or name.value in self._problems.excused:
-            return name.value
+            return [name.value]
         if condition or name.value in self._scenarios:
             raise refusal("bad-effect", name.span, name=name.value)
         raise self._unknown(name)
@@ -124,7 +133,15 @@ class Names:
     def _unknown(self, token: Token) -> KbevalError:
         name = token.value
         owners = [other.name for other in self._conditions.values() if name in other.values]
-        if owners:
+        module, _, rest = name.rpartition(".")
+        if module in self._conditions and rest in self._conditions[module].values:
+            hint = f"Write `{spell(module)} is {spell(rest)}`."
+        elif inner := self._declared.reach(name):
+            hint = f"A rule says whose it is, as in `{spell(inner[0])}`."
+        elif name in self._declared.modules:
+            cause = self._declared.modules[name].scenarios[0]
+            hint = f"This module has causes. Name one, as in `{spell(f'{name}.{cause}')}`."
+        elif owners:
             owner = next((owner for owner in owners if owner in token.line.text), owners[0])
             hint = f"It is a value: write `{spell(owner)} is {spell(name)}`."
         elif match := nearest(name, _shortlist(name, [*self._scenarios, *self._conditions])):

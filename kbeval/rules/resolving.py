@@ -8,6 +8,7 @@ from kbeval.model.errors import KbevalError, suggest
 from kbeval.model.formulas import BOOLEAN, Value
 from kbeval.model.roles import Role
 from kbeval.model.rules import Call, Condition, Given, Rule, RuleBase, Setting
+from kbeval.model.spans import Span
 from kbeval.model.specs import Amount, TesterSpec
 from kbeval.rules import syntax
 from kbeval.rules.assignments import bind
@@ -16,6 +17,7 @@ from kbeval.rules.files import File, Files
 from kbeval.rules.likeness import spell_out
 from kbeval.rules.merging import Entry, T, merge
 from kbeval.rules.mistakes import MOST_LISTED, refusal
+from kbeval.rules.modules import attach
 from kbeval.rules.names import Names
 from kbeval.rules.problems import Problems
 from kbeval.rules.syntax import Token
@@ -30,27 +32,31 @@ class Resolver:
         self._problems = problems
         self._declared: dict[str, Token] = {}  # scenarios and conditions share their names
 
-    def rule_base(self, file: str) -> RuleBase:
+    def rule_base(self, file: str, included_at: Span | None = None) -> RuleBase:
         spell_out(self._files.all(), self._testers, self._problems)
         qualified = yield_names(self._files.all(), self._testers)
         causes = self._causes()
-        meanings = causes or self._scenarios(file)
+        meanings = causes or self._scenarios(file, included_at)
         values = merge(self._setting_values(), self._problems)
         settings = self._settings()
+        inner = self._modules()
         conditions = {condition.name: condition for condition in self._conditions(settings)}
         calls = [condition.call for condition in conditions.values() if condition.call]
-        names = Names(meanings, conditions, self._problems)
+        inner = replace(inner, conditions={**inner.conditions, **conditions})
+        names = Names(meanings, inner, self._problems)
+        caveats = (*inner.caveats, *(s.text for *_, s in self._files.each(syntax.CaveatLine)))
         rules = RuleBase(
             name=Path(file).stem,
             scenarios=tuple(meanings),
             exclusive=not causes,
-            conditions=conditions,
-            rules=tuple(self._rules(names)),
-            givens=self._givens(names),
+            conditions=inner.conditions,
+            rules=(*inner.rules, *self._rules(names)),
+            givens={**inner.givens, **self._givens(names)},
+            modules=inner.modules,
             roles=self._roles(calls),
             settings=self._in_use(settings, calls),
             meanings={name: meaning for name, meaning in meanings.items() if meaning},
-            caveats=tuple(dict.fromkeys(s.text for *_, s in self._files.each(syntax.CaveatLine))),
+            caveats=tuple(dict.fromkeys(caveats)),
             effect=self._effect(names),
             qualified=qualified,
             rows=self._only("rows where", syntax.RowsLine),
@@ -66,6 +72,19 @@ class Resolver:
             {name: (entry.value, entry.span) for name, entry in values.items()},
             self._problems,
         )
+
+    def _modules(self) -> RuleBase:
+        """All that the modules bring, in a rule base with nothing of its own."""
+        whole = RuleBase("", (), {}, ())
+        for name, files, file in self._files.modules:
+            if self._declare(name):
+                span = name.line.whole
+                module = Resolver(files, self._testers, self._problems).rule_base(file.name, span)
+                whole = attach(whole, name.value, module, span)
+                added = (n for n in whole.conditions if n.startswith(f"{name.value}."))
+                for condition in added:
+                    self._declare(name._replace(value=condition))
+        return whole
 
     def _only(self, keyword: str, kind: type[tuple[T]]) -> T | None:
         """What the one line of its kind says. An including file's wins."""
@@ -85,14 +104,14 @@ class Resolver:
             return {}
         return {name.value: meaning for name, meaning in listed if self._declare(name)}
 
-    def _scenarios(self, file: str) -> dict[str, str]:
+    def _scenarios(self, file: str, included_at: Span | None) -> dict[str, str]:
         """Each with its meaning. One file's lines add up; another file may only list them again."""
         by_file: dict[File, list[tuple[Token, str]]] = {}
         for declaring, _, (listed,) in self._files.each(syntax.ScenariosLine):
             by_file.setdefault(declaring, []).extend(listed)
         if not by_file:
             self._problems.raise_any()  # a broken line may have been meant to declare them
-            raise refusal("no-scenarios", file=file)
+            raise refusal("no-scenarios", included_at, file=file)
         original, *others = by_file.values()
         meanings = {name.value: meaning for name, meaning in original if self._declare(name)}
         first = original[0][0].span
@@ -149,18 +168,23 @@ class Resolver:
                 yield Rule(guard, names.formula(conclusion), line.text, line.whole)
 
     def _givens(self, names: Names) -> dict[str, Given]:
-        """One file's lines about a condition all hold. An including file's replace them."""
-        found: dict[tuple[File, str], Entry[tuple[Value, ...]]] = {}
+        """One file's lines about a condition all hold. An including file's replace them.
+
+        So do those that name it with a longer prefix.
+        """
+        found: dict[tuple[File, str, str], Entry[tuple[Value, ...]]] = {}
         for file, line, (claims,) in self._files.each(syntax.GivenLine):
             with self._problems:
-                for given in (given for claim in claims for given in names.givens(claim)):
+                for said, given in (each for claim in claims for each in names.givens(claim)):
                     name, span = given.condition, given.span or line.whole
-                    earlier = found.get((file, name))
+                    earlier = found.get((file, name, said))
                     left = tuple(v for v in given.values if not earlier or v in earlier.value)
                     if not left:
                         raise refusal("impossible-given", span, name=name)
-                    found[file, name] = Entry(file, name, left, span)
-        winners = merge(found.values(), self._problems)
+                    found[file, name, said] = Entry(file, name, left, span)
+        closest = {key[:2]: key for key in sorted(found, key=lambda key: len(key[2]))}
+        kept = set(closest.values())
+        winners = merge((entry for key, entry in found.items() if key in kept), self._problems)
         return {name: Given(name, entry.value, entry.span) for name, entry in winners.items()}
 
     def _effect(self, names: Names) -> tuple[str, ...]:
@@ -171,7 +195,8 @@ class Resolver:
         entries = []
         for file, line, (listed,) in self._files.each(syntax.EffectLine):
             with self._problems:
-                entries.append(Entry(file, "effect", (*map(names.measured, listed),), line.whole))
+                measured = tuple(each for name in listed for each in names.measured(name))
+                entries.append(Entry(file, "effect", measured, line.whole))
         overridden = {included for entry in entries for included in entry.file.includes}
         lines = {
             merge((e for e in entries if e.file is file), self._problems)["effect"].value

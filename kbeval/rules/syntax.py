@@ -1,5 +1,6 @@
 """Statements as they were written, before any name in them is looked up."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from kbeval.model.formulas import And, Not, Or
@@ -59,6 +60,7 @@ class Invocation(NamedTuple):
 
 class IncludeLine(NamedTuple):
     target: Token
+    module: Token | None  # the name after `as`
 
 
 class CaveatLine(NamedTuple):
@@ -122,3 +124,11 @@ def first_token(claim: Claim) -> Token:
     while isinstance(claim, Compound):
         claim = claim.operands[0]
     return claim.name if isinstance(claim, HasValue) else claim
+
+
+def renamed(claim: Claim, names: Mapping[str, str]) -> Claim:
+    if isinstance(claim, Compound):
+        return claim._replace(operands=[renamed(operand, names) for operand in claim.operands])
+    name = first_token(claim)
+    name = name._replace(value=names.get(name.value, name.value))
+    return claim._replace(name=name) if isinstance(claim, HasValue) else name

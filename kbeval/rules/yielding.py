@@ -10,7 +10,7 @@ from typing import Any
 from kbeval.model.specs import TesterSpec
 from kbeval.rules import syntax
 from kbeval.rules.files import File
-from kbeval.rules.syntax import Claim, Compound, HasValue, Item, Token
+from kbeval.rules.syntax import Item, Token, renamed
 
 # No file could ever declare these beside their base, so to do so is a slip: a `duplicate`.
 _KEPT = {
@@ -56,10 +56,10 @@ def yield_names(files: Sequence[File], testers: Mapping[str, TesterSpec]) -> dic
 
 
 def _rewrite(
-    files: Sequence[File], renamed: Callable[[Any, Mapping[str, str]], Any], names: dict[str, str]
+    files: Sequence[File], rename: Callable[[Any, Mapping[str, str]], Any], names: dict[str, str]
 ) -> None:
     for statements in (each for file in files for each in file.statements.values() if names):
-        statements[:] = [(line, renamed(statement, names)) for line, statement in statements]
+        statements[:] = [(line, rename(statement, names)) for line, statement in statements]
 
 
 def _conditions(file: File) -> Iterator[str]:
@@ -110,18 +110,10 @@ def _statement(statement: Any, names: Mapping[str, str]) -> Any:
         case syntax.ConditionLine() | syntax.EffectLine():
             return statement._replace(names=[_token(name, names) for name in statement.names])
         case syntax.RuleLine(premise, conclusion):
-            return syntax.RuleLine(premise and _claim(premise, names), _claim(conclusion, names))
+            return syntax.RuleLine(premise and renamed(premise, names), renamed(conclusion, names))
         case syntax.GivenLine(claims):
-            return syntax.GivenLine([_claim(claim, names) for claim in claims])
+            return syntax.GivenLine([renamed(claim, names) for claim in claims])
     return statement
-
-
-def _claim(claim: Claim, names: Mapping[str, str]) -> Claim:
-    if isinstance(claim, Compound):
-        return claim._replace(operands=[_claim(operand, names) for operand in claim.operands])
-    if isinstance(claim, HasValue):
-        return claim._replace(name=_token(claim.name, names))
-    return _token(claim, names)
 
 
 def _token(name: Token, names: Mapping[str, str]) -> Token:

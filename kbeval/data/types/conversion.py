@@ -241,7 +241,7 @@ class _Queries:
             labels = sorted(text.strip() for text in self.engine.collect(values)["text"])
             if len(labels) <= _FEW_LABELS:
                 yes = min(labels, key=lambda label: (label.lower().startswith("no"), label))
-                line = f"column {use.role.name} = ({spell(use.column)} = {quote(yes)})"
+                line = f"column {use.role.label} = ({spell(use.column)} = {quote(yes)})"
                 return f"Say which of {join(labels)} counts as yes, as in: {line}"
         return "Mend that value or leave it blank, or use another column."
 

@@ -69,10 +69,16 @@ def passed(found: Evidence) -> bool:
 
 
 def by_weight(judgement: Judgement) -> list[str]:
-    """All but the passed checks: first what ruled something out, last the unmeasured."""
+    """Its own but the passed checks: first what ruled something out, last the unmeasured."""
     deciding = {name for clash in judgement.ruled_out.values() for name in clash.findings}
-    names = [name for name, found in judgement.conditions.items() if not passed(found)]
+    names = [name for name, found in judgement.own_conditions.items() if not passed(found)]
     return sorted(names, key=lambda n: (n not in deciding, not judgement.conditions[n].measured))
+
+
+def with_modules(judgement: Judgement) -> list[str]:
+    """The same, and then each module's."""
+    inner = (f"{name}.{each}" for name, m in judgement.modules.items() for each in with_modules(m))
+    return [*by_weight(judgement), *inner]
 
 
 def aside(judgement: Judgement, shown: Iterable[str]) -> list[tuple[str, Evidence]]:
@@ -80,7 +86,7 @@ def aside(judgement: Judgement, shown: Iterable[str]) -> list[tuple[str, Evidenc
     names = set(shown)
     return [
         (name, found)
-        for name, found in judgement.conditions.items()
+        for name, found in judgement.own_conditions.items()
         if passed(found) or (name in names and not found.measured)
     ]
 

@@ -44,7 +44,7 @@ def urgency(groups: Sequence[Group]) -> Callable[[Group], tuple[object, ...]]:
 def telling(groups: Sequence[Group]) -> list[str]:
     """The conditions that ruled out most; where none ruled out anything, those measured."""
     measured = dict.fromkeys(
-        name for g in groups for name in grid.by_weight(g) if g.conditions[name].interval
+        name for g in groups for name in grid.with_modules(g) if g.conditions[name].interval
     )
     clashes = (clash for group in groups for clash in group.ruled_out.values())
     uses = Counter(name for clash in clashes for name in clash.findings if name in measured)

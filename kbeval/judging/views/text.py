@@ -1,6 +1,6 @@
 """A verdict for the terminal: the answer first, then why, on what, and what to do next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from kbeval.judging.verdict import Group, Judgement, State, Verdict
@@ -30,7 +30,8 @@ def lines(verdict: Verdict) -> Iterator[str]:
         moves = [f"{'A drop' if c.dropped else 'No drop shown'}: {c}." for c in drop.changes]
         yield from section(f"The period from {drop.period}:", bullets([*moves, *drop.gaps]))
     for title, facts in (("Observed:", verdict.observed), ("Assuming:", verdict.assumptions)):
-        yield from section(title, bullets(wording.assumption(f, verdict.rules) for f in facts))
+        said = wording.once_each(facts, verdict.rules).items()
+        yield from section(title, bullets(": ".join(filter(None, pair)) for pair in said))
     yield from section("To decide, do one of:", bullets(step.advice for step in verdict.next))
     yield ""
     for point in verdict.tipping:
@@ -61,25 +62,48 @@ def _arm(group: Group) -> Iterator[str]:
         yield from wrapped(wording.tipping(point))
 
 
-def _evidence(judgement: Judgement) -> Iterator[str]:
-    unmeasured: dict[str, list[str]] = {}
-    quiet = []
-    for name, found in judgement.conditions.items():
-        if not found.measured:
-            unmeasured.setdefault(found.reason, []).append(name)
-        elif found.quiet:
-            quiet.append(name)
-        elif grid.passed(found):
+def _evidence(judgement: Judgement, said: Collection[str] = ()) -> Iterator[str]:
+    """`said` are asides that stand elsewhere."""
+    yield from _modules(judgement)
+    modules = judgement.modules.items()
+    verdicts = {*judgement.modules, *(f"{name}.{c}" for name, m in modules for c in m.causes)}
+    for name, found in judgement.own_conditions.items():
+        if name in verdicts or found.quiet or not found.measured:
+            continue
+        if grid.passed(found):
             yield from wrapped(f"{name}: not established. {found.summary}", hang="    ")
         else:
             yield wording.finding(name, found)
             figures = found.interval and f"{wording.numbers(found)}: {wording.basis(found)}"
             for text in filter(None, (found.summary, figures, *found.notes)):
                 yield from wrapped(text, "    ")
-    if quiet:
-        yield from wrapped(f"Looked for, and not found: {join(quiet)}.", hang="    ")
-    for reason, names in unmeasured.items():
-        yield from wrapped(f"{join(names)} can't be measured: {reason}.", hang="    ")
+    for aside in _asides(judgement):
+        yield from () if aside in said else wrapped(aside, hang="    ")
+
+
+def _modules(judgement: Judgement) -> Iterator[str]:
+    modules = {name: m for name, m in judgement.modules.items() if m.conditions or m.ruled_out}
+    first, *others = [_asides(module) for module in modules.values()] or [[]]
+    common = [aside for aside in first if others and all(aside in other for other in others)]
+    for name, module in modules.items():
+        yield from wrapped(wording.of_module(name, module), hang="    ")
+        yield from (f"    {line}" for line in _evidence(module, common))
+    if common:
+        yield "In each module:"
+        yield from (line for aside in common for line in wrapped(aside, "    ", "    "))
+
+
+def _asides(judgement: Judgement) -> list[str]:
+    """What was looked for and not found, and what can't be measured."""
+    unmeasured: dict[str, list[str]] = {}
+    for name, found in judgement.own_conditions.items():
+        if not found.measured:
+            unmeasured.setdefault(found.reason, []).append(name)
+    quiet = [name for name, found in judgement.own_conditions.items() if found.quiet]
+    return [
+        *([f"Looked for, and not found: {join(quiet)}."] if quiet else []),
+        *(f"{join(names)} can't be measured: {why}." for why, names in unmeasured.items()),
+    ]
 
 
 def _settled(judgement: Judgement, state: State) -> Iterator[str]:
@@ -108,10 +132,11 @@ def _clash(clash: Clash, judgement: Judgement) -> Iterator[str]:
 def _table(sliced: Sequence[Group]) -> Iterator[str]:
     if not sliced:
         return
-    names = [n for n in sliced[0].conditions if any(g.conditions[n].interval for g in sliced)]
-    rows = [["", "rows", "verdict", *names, ""]]
+    names = [n for n in sliced[0].own_conditions if any(g.conditions[n].interval for g in sliced)]
+    rows = [["", "rows", "verdict", *sliced[0].modules, *names, ""]]
     for group in sliced:
-        cells = [_cell(group.conditions[name]) for name in names]
+        cells = [wording.answer(module) for module in group.modules.values()]
+        cells += [_cell(group.conditions[name]) for name in names]
         change = f"changed from {group.changed_from}" if group.changed_from else ""
         rows.append([group.key, f"{group.rows:,}", wording.answer(group), *cells, change])
     yield from table(rows)

@@ -24,6 +24,19 @@ def answer(judgement: Judgement) -> str:
     return f"undecided: {join(judgement.possible, 'or')}"
 
 
+def of_module(name: str, module: Judgement) -> str:
+    """Its verdict, with its main number if it has a base."""
+    link = ":" if module.causes else " is"
+    effect = module.effect
+    if not effect or effect.relative is None or not effect.relative_interval:
+        return f"{name}{link} {answer(module)}"
+    share, low, high = (
+        f"{number:+.1%}" if math.isfinite(number) else "unbounded"
+        for number in (effect.relative, *effect.relative_interval)
+    )
+    return f"{name}{link} {answer(module)} ({share}, from {low} to {high})"
+
+
 def listed(names: Sequence[str]) -> str:
     return join(names) if len(names) <= _MOST_LISTED else shortened(names, _MOST_LISTED - 1)
 
@@ -93,7 +106,7 @@ def values(possible: Iterable[Value]) -> str:
 def finding(name: str, evidence: Evidence) -> str:
     if not evidence.measured:
         return f"{name} can't be measured"
-    return f"{name} is {values(evidence.values)}"
+    return f"{name} is {values(evidence.values) or 'contradicted'}"
 
 
 def numbers(evidence: Evidence) -> str:
@@ -120,11 +133,22 @@ def _margin(size: float) -> str:
     return f"{size:.3g}" if size < 100 else figure(size)
 
 
-def assumption(given: Given, rules: RuleBase) -> str:
-    """Or an observed fact, which may be of a cause."""
+def _meaning(given: Given, rules: RuleBase) -> str:
+    """Of an assumption or an observed fact, which may be of a cause."""
     condition = rules.conditions.get(given.condition)
     meaning = condition.description if condition else rules.meanings.get(given.condition)
-    return f"{given}: {sentence(meaning)}" if meaning and given.values != (False,) else str(given)
+    return sentence(meaning) if meaning and given.values != (False,) else ""
+
+
+def once_each(facts: Sequence[Given], rules: RuleBase) -> dict[str, str]:
+    """Each fact with its meaning. One that holds in every module that has it loses its prefixes."""
+    known, found = {fact.condition: fact.values for fact in facts}, {}
+    for fact in facts:
+        short = fact.condition.rpartition(".")[2]
+        reached = rules.reach(short) if rules.modules and short not in rules.scenarios else []
+        is_same = fact.condition in reached and all(known.get(n) == fact.values for n in reached)
+        found[str(Given(short, fact.values) if is_same else fact)] = _meaning(fact, rules)
+    return found
 
 
 def tipping(point: Tipping) -> str:
