@@ -96,10 +96,9 @@ def iter_sets(
     rules: Rules, scenario: str, *, max_size: int | None = None
 ) -> Iterator[dict[str, Value]]:
     """Every minimal distinguishing set of one scenario, in bounded memory."""
-    from kbeval.logic import contests, solving
+    from kbeval.logic import contests
 
-    ((contest, _),) = contests.contests(load(rules), scenario)
-    return solving.iter_sets(contest, scenario, max_size=max_size)
+    return contests.iter_sets(load(rules), scenario, max_size)
 
 
 def check(rules: Rules) -> Checkup:

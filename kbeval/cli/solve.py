@@ -1,7 +1,6 @@
 """`kbeval solve`."""
 
 import sys
-from collections.abc import Iterator
 
 import click
 
@@ -63,14 +62,9 @@ def command(
         )
         show(solution, form)
         return
-    from kbeval.logic.search_problems import SearchProblems
     from kbeval.logic.views.stream import as_json, as_text
 
-    streams: dict[str, Iterator[object]] = {}
-    for contest, asked in contests.contests(rules, scenario):
-        names, problems = solving.targets(contest, asked), SearchProblems(contest)
-        streams |= {name: solving.batches(problems, name, max_size) for name in names}
-    words = problems.numbering.statements
+    streams, words = contests.streams(rules, scenario, max_size)
     sys.stdout.writelines(
         as_json(streams, words, max_size) if form == "json" else as_text(streams, words)
     )

@@ -5,19 +5,20 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from math import prod
 
-from kbeval.logic.causes import Causes
 from kbeval.logic.checkup import Finding
 from kbeval.logic.clashes import minimal_core
-from kbeval.logic.constraints import FALSE, Constraint, conditions_in, gate, negate, simplify
+from kbeval.logic.constraints import FALSE, Constraint, conditions_in, gate, simplify
 from kbeval.logic.knowledge import Knowledge
+from kbeval.logic.limits import Limits, OutOfWork
 from kbeval.logic.neighbours import Neighbours
 from kbeval.logic.sat import Sat
-from kbeval.model.errors import KbevalError
+from kbeval.logic.showing import Showing
 from kbeval.model.formulas import Statement, Value, leaves
 from kbeval.model.rules import absence
 from kbeval.model.text import join
 
 MOST_PAIRS = 100  # inseparable ones to report; they grow with the square of the scenarios
+MOST_PROPOSALS = 1_000  # in the search for one set that shows a cause
 MOST_WORLDS = 4096  # python-constraint may try them all; past this a SAT solver finds the witness
 
 
@@ -41,25 +42,20 @@ def overlaps(knowledge: Mapping[str, Knowledge]) -> list[Finding]:
     return findings
 
 
-def unshown(causes: Causes, cause: str) -> Iterator[Finding]:
+def unshown(showing: Showing, cause: str) -> Iterator[Finding]:
     """Notes that no values of the conditions show the cause present, or none show it absent."""
-    try:
-        present, absent = (causes.visible(answer) for answer in (cause, absence(cause)))
-    except KbevalError:
-        yield Finding("not-checked", f"the rules are too entangled to check what shows `{cause}`")
-        return
-    sat, domains = Sat(causes.rules), causes.knowledge.all_values
-
-    def can_show(one: Constraint, other: Constraint) -> bool:
-        return sat.holds([sat.literal(one), sat.literal(negate(other, domains))])
-
-    if not can_show(present, absent):
-        hint = f"A symptom needs a cause only where a rule says so: `if SYMPTOM then {cause}`."
-        message = f"nothing could show `{cause}` present"
-        yield Finding("never-present", message, hint, scenario=cause)
-    if not can_show(absent, present):
-        hint = f"Say what it always brings with it: `if {cause} then SYMPTOM`."
-        yield Finding("never-absent", f"nothing could show `{cause}` absent", hint, scenario=cause)
+    remedies = {
+        "present": f"A symptom needs a cause only where a rule says so: `if SYMPTOM then {cause}`.",
+        "absent": f"Say what it always brings with it: `if {cause} then SYMPTOM`.",
+    }
+    for answer, (state, hint) in zip((cause, absence(cause)), remedies.items(), strict=True):
+        try:
+            if next(showing.sets(answer, Limits(MOST_PROPOSALS)), None) is None:
+                message = f"nothing could show `{cause}` {state}"
+                yield Finding(f"never-{state}", message, hint, scenario=cause)
+        except OutOfWork:
+            message = f"the rules are too entangled to check what could show `{cause}` {state}"
+            yield Finding("not-checked", message, scenario=cause)
 
 
 def _inadequate(possible: Mapping[str, Knowledge], neighbours: Neighbours) -> Iterator[Finding]:

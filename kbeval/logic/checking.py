@@ -11,6 +11,7 @@ from kbeval.logic.diagnosis import Diagnoser
 from kbeval.logic.knowledge import knowledge_of
 from kbeval.logic.redundancy import idle, redundant
 from kbeval.logic.sealing import sealed
+from kbeval.logic.showing import Showing
 from kbeval.model.errors import Problem
 from kbeval.model.rules import Clash, RuleBase
 
@@ -54,9 +55,10 @@ def _of_causes(rules: RuleBase) -> Iterator[Finding]:
         yield _clash(None, diagnoser.clash({}, None))
         return
     causes = Causes(rules)
+    showing = Showing(causes)
     for cause in rules.causes:
         if cause in possible:
-            yield from unshown(causes, cause)
+            yield from unshown(showing, cause)
         else:
             yield _clash(cause, diagnoser.clash({}, cause))
     if set(rules.causes) <= set(possible):

@@ -1,16 +1,32 @@
-"""`solve` for any rule base. The set search sees only rival scenarios and plain conditions."""
+"""`solve` for any rule base: of scenarios or causes, with modules or with observed facts."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from itertools import islice
+from math import inf, lcm
 from typing import Any
 
 from kbeval.logic import solving
 from kbeval.logic.causes import Causes
+from kbeval.logic.diagnosis import Diagnoser
+from kbeval.logic.factoring import factor
+from kbeval.logic.limits import Limits, OutOfWork
+from kbeval.logic.numbering import Numbering
+from kbeval.logic.sat import too_hard
 from kbeval.logic.sealing import sealed
-from kbeval.logic.solution import Answer, Reason, Solution, Statements
+from kbeval.logic.search import Batch
+from kbeval.logic.search_problems import SearchProblems
+from kbeval.logic.showing import Showing
+from kbeval.logic.solution import Answer, Reason, Solution, as_dict
 from kbeval.model.errors import error, suggest
+from kbeval.model.formulas import Statement, Value
 from kbeval.model.rules import Given, RuleBase
 from kbeval.model.text import join
+
+# Sets that the search may propose: for all answers together, and the least for one.
+_PROPOSALS, _LEAST_PROPOSALS = 20_000, 1_000
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -43,45 +59,92 @@ def answers(rules: RuleBase, asked: str | None) -> Sequence[str]:
     return rules.answers if asked is None else (asked,)
 
 
-def contests(rules: RuleBase, asked: str | None) -> Iterator[tuple[RuleBase, str | None]]:
-    """Rule bases of scenarios, each with the one to solve for, or None for all."""
-    answers(rules, asked)
-    rules = sealed(rules)
-    if not rules.causes:
-        yield rules, asked
-        return
-    causes = Causes(rules)
-    for cause in rules.causes if asked is None else [causes.atoms[asked].condition]:
-        yield causes.contest(cause), asked
-
-
-def solve(
-    rules: RuleBase, *, scenario: str | None = None, explain: bool = False, **options: Any
-) -> Solution:
-    first, *others = (
-        solving.solve(contest, scenario=asked, explain=explain, **options)
-        for contest, asked in contests(rules, scenario)
-    )
-    found = {name: a for each in (first, *others) for name, a in each.scenarios.items()}
-    if explain and rules.causes:
-        found = dict(_explained(sealed(rules), found))
-    solution = replace(first, scenarios=found)
+def solve(rules: RuleBase, *, scenario: str | None = None, **options: Any) -> Solution:
+    """The options are those of `solving.solve`."""
+    if rules.causes:
+        solution = _solve_causes(sealed(rules), answers(rules, scenario), **options)
+    else:
+        solution = solving.solve(sealed(rules), scenario=scenario, **options)
     if not rules.observed:
         return solution
     parts = {field.name: getattr(solution, field.name) for field in fields(Solution)}
     return Remaining(**parts, observed=tuple(rules.observed.values()))
 
 
-def _explained(rules: RuleBase, found: dict[str, Answer]) -> Iterator[tuple[str, Answer]]:
-    """By the user's own rules, which a contest no longer has."""
-    from kbeval.logic.diagnosis import Diagnoser
+def streams(
+    rules: RuleBase, scenario: str | None, max_size: int | None
+) -> tuple[dict[str, Iterator[Batch]], Sequence[Statement]]:
+    """Every set of each answer, and the statements that their numbers stand for."""
+    names, rules = answers(rules, scenario), sealed(rules)
+    if rules.causes:
+        showing = Showing(Causes(rules))
+        found = {name: _every_set(showing, name, max_size) for name in names}
+        return found, showing.numbering.statements
+    problems = SearchProblems(rules)
+    return {n: solving.batches(problems, n, max_size) for n in names}, problems.numbering.statements
 
-    diagnoser, causes = Diagnoser(rules), Causes(rules)
 
-    def reason(statements: Statements, rival: str) -> Reason:
-        clash = diagnoser.clash({s.condition: (s.value,) for s in statements}, rival)
-        return Reason(rival, statements, clash)
+def iter_sets(rules: RuleBase, scenario: str, max_size: int | None) -> Iterator[dict[str, Value]]:
+    if not rules.causes:
+        return solving.iter_sets(sealed(rules), scenario, max_size=max_size)
+    found, statements = streams(rules, scenario, max_size)
+    return (as_dict(tuple(statements[n] for n in numbers)) for (numbers,) in found[scenario])
 
-    for name, answer in found.items():
-        reasons = tuple((reason(each, causes.rival(name)),) for each in answer.sets)
-        yield name, replace(answer, reasons=reasons)
+
+def _every_set(showing: Showing, answer: str, max_size: int | None) -> Iterator[Batch]:
+    try:
+        yield from ([found] for found in showing.sets(answer, Limits(size=_size(max_size))))
+    except OutOfWork:
+        raise too_hard(f"the sets of `{answer}` cannot all be listed") from None
+
+
+def _size(max_size: int | None) -> float:
+    return inf if max_size is None else max_size
+
+
+def _solve_causes(
+    rules: RuleBase,
+    names: Sequence[str],
+    max_size: int | None = None,
+    limit: int | None = solving.LIMIT,
+    count: bool = False,
+    cheapest: bool = False,
+    explain: bool = False,
+) -> Solution:
+    causes = Causes(rules)
+    # It refuses bad options, with no work on a rule base that has nothing in it.
+    options: dict[str, Any] = {"count": count, "cheapest": cheapest, "explain": explain}
+    blank = solving.solve(RuleBase("", ("",), {}, ()), max_size=max_size, limit=limit, **options)
+    showing, diagnoser = Showing(causes), Diagnoser(rules)
+    named = showing.numbering.named
+    costs = [Fraction(str(rules.conditions[s.condition].cost)) for s in Numbering(rules).statements]
+    # In whole units, and a little more for each statement, so that free ones are not added.
+    unit = lcm(*(cost.denominator for cost in costs)) * (len(costs) + 1) if cheapest else 0
+    weights = [int(cost * unit) + 1 for cost in costs]
+    most = solving.MOST_LISTED if count or not limit else limit
+
+    def answer(name: str) -> Answer:
+        limits = Limits(max(_LEAST_PROPOSALS, _PROPOSALS / len(names)), _size(max_size))
+        found, complete = [], False
+        with suppress(OutOfWork):
+            for numbers in islice(showing.sets(name, limits, weights), most + 1):
+                found.append(numbers)
+            complete = len(found) <= most
+        found = sorted(found[:most], key=lambda each: (sum(weights[n] for n in each), each))
+        if count:
+            return Answer(count=len(found), complete=complete, consistent=showing.can_hold(name))
+        return Answer(
+            tuple(map(named, found)),
+            len(found),
+            complete,
+            consistent=showing.can_hold(name),
+            factored=tuple(tuple(map(named, family)) for family in factor(found, weights)),
+            costs=tuple(float(sum(costs[n] for n in each)) for each in found),
+            reasons=tuple((reason(name, named(each)),) for each in found if explain),
+        )
+
+    def reason(name: str, statements: tuple[Statement, ...]) -> Reason:
+        rival, findings = causes.rival(name), {s.condition: (s.value,) for s in statements}
+        return Reason(rival, statements, diagnoser.clash(findings, rival))
+
+    return replace(blank, scenarios={name: answer(name) for name in names})

@@ -82,27 +82,11 @@ class Diagnoser:
         return Explanations(tuple(tuple(causes[n] for n in each) for each in listed), complete)
 
 
-def _minimal_models(
-    clauses: Sequence[Sequence[int]], literals: Sequence[int]
-) -> Iterator[list[int]]:
+def _minimal_models(clauses: list[Sequence[int]], literals: Sequence[int]) -> Iterator[list[int]]:
     """The places of the literals that are true in each, fewest first. May raise OutOfWork."""
-    from pysat.examples.rc2 import RC2
-    from pysat.formula import WCNF
+    from kbeval.logic.maxsat import Optimiser
 
-    class Bounded(RC2):  # type: ignore[misc]
-        def get_core(self) -> None:
-            if self.oracle.get_status() is None:
-                raise OutOfWork
-            super().get_core()
-
-    formula = WCNF()
-    formula.extend(clauses)
-    formula.extend([[-literal] for literal in literals], weights=[1] * len(literals))
-    with Bounded(formula, solver="m22") as solver:
-        solver.oracle.conf_budget(_MOST_CONFLICTS)
-        while (model := solver.compute()) is not None:
-            true = set(model)
+    with Optimiser(clauses, dict.fromkeys(literals, 1), _MOST_CONFLICTS) as optimiser:
+        while (true := optimiser.lightest()) is not None:
             yield [place for place, literal in enumerate(literals) if literal in true]
-            if true.isdisjoint(literals):
-                return
-            solver.add_clause([-literal for literal in literals if literal in true])
+            clauses.append([-literal for literal in literals if literal in true])

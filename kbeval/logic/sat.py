@@ -54,6 +54,15 @@ class Sat:
             options = part.parts if isinstance(part, Gate) and not part.every else (part,)
             self.add([*unless, *map(self.literal, options)])
 
+    def at_most(self, literals: Sequence[int], most: int) -> None:
+        from pysat.card import CardEnc
+
+        top = self.fresh()
+        counter = CardEnc.atmost(list(literals), min(most, len(literals)), top_id=top)
+        self._numbers = count(max(top, counter.nv) + 1)
+        for clause in counter.clauses:
+            self.add(clause)
+
     def literal(self, constraint: Constraint) -> int:
         """A literal that implies the constraint."""
         if constraint in self._literals:
@@ -79,6 +88,12 @@ class Sat:
             raise too_hard(f"no answer after {MOST_CONFLICTS:,} dead ends")
         return answer
 
+    def prefer(self, literals: Sequence[int]) -> None:
+        """Where the next model has a choice, it takes these."""
+        if self._solver is None:
+            self._start()
+        self._solver.set_phases(literals)
+
     def each_holds(self, literals: Sequence[int], assumed: Sequence[int]) -> set[int]:
         """The literals that can hold, each on its own. One model answers for many."""
         if not self.holds(assumed):
@@ -86,7 +101,7 @@ class Sat:
         seen = self.true_literals()
         for literal in literals:
             if literal not in seen:
-                self._solver.set_phases([other for other in literals if other not in seen])
+                self.prefer([other for other in literals if other not in seen])
                 if self.holds([*assumed, literal]):
                     seen |= self.true_literals()
         return seen.intersection(literals)

@@ -129,6 +129,33 @@ def test_sets_and_notes_match_brute_force():
     assert noted > 20
 
 
+def test_options_keep_to_the_same_sets():
+    for seed in range(60):
+        base, size = random_causes(seed), seed % 3
+
+        def solved(base=base, **options):
+            return contests.solve(base, **options).to_dict()["scenarios"]
+
+        counts, cheapest = solved(count=True), solved(cheapest=True, max_size=size + 1)
+        for answer, own in solved().items():
+            sets = own["sets"]
+            small = [each for each in sets if len(each) <= size]
+            assert counts[answer] == {"count": len(sets), "complete": True}
+            assert sorted(map(str, contests.iter_sets(base, answer, size))) == sorted(
+                map(str, small)
+            )
+            costs = (sum(base.conditions[c].cost for c in d) for d in sets if len(d) <= size + 1)
+            assert cheapest[answer]["costs"] == pytest.approx(sorted(costs))
+
+
+def test_the_other_causes_combinations_are_not_gone_through():
+    lines = [f"causes c{n}\ncondition s{n}\nif c{n} then s{n} and down" for n in range(40)]
+    lines += ["condition down", "if down then " + " or ".join(f"c{n}" for n in range(40))]
+    own = contests.solve(parse_rules("\n".join(lines)), scenario="c0").to_dict()["scenarios"]["c0"]
+    rest = {f"s{n}": False for n in range(1, 40)}
+    assert (own["sets"], own["complete"]) == ([{**rest, "down": True}], True)
+
+
 def test_only_the_smallest_of_a_million_explanations_are_listed():
     lines = [f"causes a{n}, b{n}\ncondition s{n}\nif s{n} then a{n} or b{n}" for n in range(20)]
     diagnoser = Diagnoser(parse_rules("\n".join(lines)))
