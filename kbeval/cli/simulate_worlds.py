@@ -8,14 +8,17 @@ import click
 
 from kbeval.cli.output import show
 from kbeval.cli.simulating import find_world, simulator
-from kbeval.simulate import interleaving_worlds
+from kbeval.simulate import interleaving_worlds, movement_worlds
 from kbeval.simulate.simulation import Simulation
 
 
 def _simulator(kind: str) -> Callable[[Any, int, int], Any]:
-    from kbeval.simulate import interleaving
+    from kbeval.simulate import interleaving, movement
 
-    simulators: dict[str, Callable[[Any, int, int], Any]] = {"interleaving": interleaving.simulate}
+    simulators: dict[str, Callable[[Any, int, int], Any]] = {
+        "interleaving": interleaving.simulate,
+        "movement": movement.simulate,
+    }
     return simulators[kind]
 
 
@@ -56,5 +59,12 @@ COMMANDS = {
         ("--lists", 20_000, 2_000_000),
         "interleaving --set control=live",
         "Write the log of a team draft between two rankers.",
+    ),
+    "movement": _command(
+        "movement",
+        movement_worlds.WORLDS,
+        ("--visits", 20_000, 100_000_000),
+        "movement -c segments=platform,country,channel",
+        "Write daily totals of a rate that moves. --visits are those of a day.",
     ),
 }

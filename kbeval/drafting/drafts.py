@@ -12,6 +12,7 @@ from kbeval.drafting.columns import Profile
 from kbeval.drafting.common import ask_for_time_format
 from kbeval.drafting.experiments import plan_ctr_revenue, plan_experiment
 from kbeval.drafting.lists import find_order, find_split_list
+from kbeval.drafting.movement import offer_movement, plan_movement
 from kbeval.drafting.plan import Plan
 from kbeval.drafting.ranking import plan_ranking
 from kbeval.drafting.result import Draft
@@ -74,8 +75,11 @@ def _choose_rule_base(plan: Plan, position: Profile | None, origin: str | None) 
         or plan_ctr_revenue(plan)
         or plan_clickstream(plan)
         or plan_experiment(plan, possible_arms(plan.free))
+        or plan_movement(plan)
     ):
         plan_ranking(plan)
+    elif plan.rule_base == "experiment":
+        offer_movement(plan)
 
 
 def _bind_order(plan: Plan) -> tuple[Profile | None, Profile | None]:

@@ -5,6 +5,8 @@ meta-analysis. The swing is Paule and Mandel's, and Student's tails pay for not 
 """
 
 import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +41,40 @@ def last_against_earlier(
     own = max(noise[-1], alike.sum() / weights.sum() - swing)
     error = math.sqrt(swing + own + 1 / weights.sum())
     return Estimate(float(values[-1]) - usual, error, len(values), df)
+
+
+class Swung(NamedTuple):
+    """Several series, one a column, each with its last value held against the earlier ones."""
+
+    change: Floats
+    swing: Floats  # a period's variance beyond its noise
+    noise: Floats  # the variance of the change from noise alone
+    periods: int  # the earlier ones
+
+    @classmethod
+    def of(cls, values: Floats, noise: Floats) -> "Swung":
+        """By moments, which serve where the periods are about equally large."""
+        earlier, usual = values[:-1], noise[:-1].mean(axis=0)
+        swing = (earlier.var(axis=0, ddof=1) - usual).clip(0)
+        own = np.maximum(noise[-1], usual) + usual / len(earlier)
+        return cls(values[-1] - earlier.mean(axis=0), swing, own, len(earlier))
+
+    @property
+    def error(self) -> Floats:
+        return np.sqrt(self.noise + self.swing * (1 + 1 / self.periods))
+
+
+@dataclass(frozen=True, slots=True)
+class Picked(Estimate):
+    """The best of several tries, against a swing that more rows would not narrow."""
+
+    tries: float = 1
+
+    def interval(self, alpha: float, sequential: bool = False) -> tuple[float, float]:
+        return Estimate.interval(self, alpha / self.tries, sequential)
+
+    def grown(self, factor: float) -> Estimate:
+        return self
 
 
 def narrowest(plain: Estimate, steady: Estimate | None, alpha: float) -> tuple[float, float]:

@@ -1,0 +1,1 @@
+"""Why a rate moved: its totals by day and segment, breaks in them, and the other causes."""

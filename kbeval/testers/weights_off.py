@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from kbeval.data.needs import Need
+from kbeval.data.terms import ONE
+from kbeval.model.formulas import BOOLEAN
+from kbeval.model.text import figure
+from kbeval.stats.estimates import Estimate
+from kbeval.testers.base import metrics, tails
+from kbeval.testers.base.measurement import Observation, observed
+from kbeval.testers.base.policies import OfPolicies
+from kbeval.testers.experiments.design import CHECK_ALPHA
+
+if TYPE_CHECKING:
+    from kbeval.data.answers import Answers
+
+_ROUNDED = 0.01  # as far as propensities with a few digits move the mean
+
+
+class WeightsOff(OfPolicies):
+    """Do a candidate's weights fail to average 1, as true propensities with overlap must?"""
+
+    values = BOOLEAN
+
+    def needs(self) -> Mapping[str, Need]:
+        sums = {"weight": self.weight.total(), "rows": ONE.total()}
+        units = tails.totals(metrics.residual(self.weight, ONE), self.ids, **sums)
+        return {"units": units._replace(where=self.weighed)}
+
+    def measure(self, got: Answers) -> Observation:
+        from kbeval.stats.tails import with_unseen
+
+        cells, name = got["units"], self.candidate.label
+        if not (rows := cells.sum("rows")):
+            return observed(False, f"No row has a weight for {name}.")
+        mean, sides = cells.sum("weight") / rows, tails.read(cells, rows)
+        error = math.sqrt(sum(side.squares for side in sides))
+        found = Estimate(mean, error, int(cells.units.sum()))
+        low, high = (with_unseen(found, *sides) if error else found).interval(CHECK_ALPHA)
+        cause = " The candidate may take actions that the live policy never does." * (mean < 1)
+        return observed(
+            high < 1 - _ROUNDED or low > 1 + _ROUNDED,
+            f"The weights of {name} average {figure(mean)}, where true ones average 1.{cause}",
+            "Log the chance with which each action was really taken, keep the rows of every "
+            "action, and let the live policy try all that the candidate would.",
+            refutes=True,
+        )
