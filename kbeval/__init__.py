@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kbeval.api import check, compare, draft, iter_sets, judge, load, solve
+    from kbeval.api import check, compare, draft, iter_sets, judge, load, plan, solve
     from kbeval.comparing.comparison import Comparison
     from kbeval.data.field import Field
     from kbeval.data.planner.log import Log
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `kbeval solve` never loads the data stack.
 _HOMES = {
-    "api": "check compare draft iter_sets judge load solve",
+    "api": "check compare draft iter_sets judge load plan solve",
     "comparing.comparison": "Comparison",
     "data.field": "Field",
     "data.planner.log": "Log",
@@ -55,6 +55,7 @@ __all__ = [
     "judge",
     "load",
     "mean",
+    "plan",
     "sample",
     "solve",
     "tester",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from kbeval.drafting.result import Draft
     from kbeval.judging.verdict import Verdict
     from kbeval.logic.checkup import Checkup
+    from kbeval.logic.plan import Plan
     from kbeval.logic.solution import Solution
     from kbeval.model.specs import TesterSpec
 
@@ -101,14 +103,54 @@ def iter_sets(
     return contests.iter_sets(load(rules), scenario, max_size)
 
 
-def check(rules: Rules) -> Checkup:
-    """Whether the knowledge is consistent and adequate, and what in it is idle."""
+@checked(PARAMETERS)
+def plan(rules: Rules, *, observed: Facts | None = None) -> Plan:
+    """The tree of questions that tells the scenarios apart at the least expected cost."""
+    from kbeval.logic import planning
+
+    return planning.plan(load(rules, observed=observed))
+
+
+@checked(PARAMETERS)
+def check(
+    rules: Rules,
+    *,
+    cases: Any = None,
+    encoding: str = "utf-8",
+    header: bool | None = None,
+    quotes: bool | None = None,
+    log_format: str | None = None,
+    sheet: str | None = None,
+) -> Checkup:
+    """Whether the knowledge is consistent and adequate, and what in it is idle.
+
+    `cases` is a path or a frame of past cases to test the rules on: a column `scenario`, and one
+    for each condition. The other keywords say how to read it.
+    """
     from kbeval.logic import checking
 
-    if not isinstance(rules, str | PathLike):
-        return checking.check(load(rules))
     bad_arguments: list[Problem] = []
-    return checking.check(load_rules(rules, Catalogue(()), faults=bad_arguments), bad_arguments)
+    if isinstance(rules, str | PathLike):
+        loaded = load_rules(rules, Catalogue(()), faults=bad_arguments)
+    else:
+        loaded = load(rules)
+    if cases is None:
+        return checking.check(loaded, bad_arguments)
+    from kbeval.data import texts
+    from kbeval.data.opening import open_tables
+    from kbeval.data.options import Reading
+    from kbeval.data.types.forms import NO_VALUE, TRUTHS
+    from kbeval.logic.cases import Cells
+    from kbeval.logic.refuting import tried
+
+    how = Reading(
+        encoding=encoding, header=header, quotes=quotes, log_format=log_format, sheet=sheet
+    )
+    with open_tables(cases, how) as opened:
+        table = opened.in_order()
+        read = partial(texts.column_texts, table)
+        cells = Cells(table.title, texts.column_names(table), read, TRUTHS, NO_VALUE)
+        return tried(checking.check(loaded, bad_arguments), loaded, cells)
 
 
 @checked(PARAMETERS)

@@ -25,6 +25,7 @@ CALLS = {
     "solve": {"rules": "clickstream"},
     "iter_sets": {"rules": "clickstream", "scenario": "fit"},
     "check": {"rules": "clickstream"},
+    "plan": {"rules": "clickstream"},
     "judge": {"rules": "clickstream", "data": LOG},
     "draft": {"data": LOG},
     "compare": {"clicks": LOG, "models": "MC"},

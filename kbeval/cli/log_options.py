@@ -95,7 +95,16 @@ def log_options(command: Callable[..., None]) -> Callable[..., None]:
         options = {name: given.pop(name) for name in _OPTIONS}
         command(*args, reading=Reading(**options), **given)
 
-    for name, settings in reversed(_OPTIONS.items()):
+    return _with_options(with_reading, list(_OPTIONS))
+
+
+def file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds only those that say how a file is written, each as its own argument."""
+    return _with_options(command, ["encoding", "header", "quotes", "log_format", "sheet"])
+
+
+def _with_options(command: Callable[..., None], names: list[str]) -> Callable[..., None]:
+    for name in reversed(names):
         flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
-        click.option(flag, name, **settings)(with_reading)
-    return with_reading
+        click.option(flag, name, **_OPTIONS[name])(command)
+    return command

@@ -14,7 +14,7 @@ import click
 from kbeval.model.errors import KbevalError, error
 
 # Each is the `command` of the module with its name, imported only when it is run or listed.
-_COMMANDS = ("solve", "check", "judge", "init", "compare", "simulate", "show")
+_COMMANDS = ("solve", "check", "plan", "judge", "init", "compare", "simulate", "show")
 _SIGNALLED, _PIPE_CLOSED = 128, 141  # as a shell reports signals
 _TRACE = "KBEVAL_TRACEBACK"
 

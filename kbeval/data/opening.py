@@ -41,6 +41,11 @@ class Opened:
         tables = Sources(log, self._joined if reading.joins else [], further)
         return Builder(tables, inputs, reading, self._engine, self._duck).dataset()
 
+    def in_order(self) -> Table:
+        """The log as its source has it. From here on, queries keep the order of its rows."""
+        self._duck.connection.execute("SET preserve_insertion_order = true")
+        return self._log
+
     def inside(self, columns: Mapping[str, Any], of: str | None = None) -> Inside:
         """Each column comes with an Arrow array of more of its texts than its first."""
         nesting = Nesting(self._table(of))

@@ -8,6 +8,7 @@ from kbeval.judging.arguments import roles_of
 from kbeval.judging.case import Case, Findings
 from kbeval.judging.lookups import guards, lookups
 from kbeval.judging.planning import more_data
+from kbeval.judging.questions import questions
 from kbeval.judging.verdict import Step
 from kbeval.model.formulas import Statement
 from kbeval.model.text import join
@@ -47,6 +48,8 @@ def _lookups(case: Case) -> Iterator[Step]:
         assumptions = guards(case.rules)
         symptoms = [name for name in case.rules.assumable if name not in assumptions]
         yield from islice(lookups(case, _open_statements(case, symptoms)), _MOST_SUGGESTED)
+    else:
+        yield from questions(case)
 
 
 def uncontradicted(steps: Sequence[Step], cases: Sequence[Case]) -> tuple[Step, ...]:

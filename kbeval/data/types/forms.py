@@ -18,6 +18,7 @@ NO_VALUE = (
 )  # fmt: skip
 _YES = ("true", "t", "yes", "y", "1", "1.0", "1,0")
 _NO = ("false", "f", "no", "n", "0", "0.0", "0,0")
+TRUTHS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _SIGNS = "$£¥€₹"
 _PADDING = r"[\s\p{Zs}]*"
 _GAPS = " \u00a0\u202f'’"  # between thousands

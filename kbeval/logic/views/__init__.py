@@ -1,1 +1,1 @@
-"""The text of `solve` and `check`. Computes nothing."""
+"""The text of `solve`, `check` and `plan`. Computes nothing."""
