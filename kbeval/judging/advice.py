@@ -17,6 +17,7 @@ from kbeval.testers.base.measurement import Unmeasurable
 _MOST_ASSUMED = 3  # statements in one suggestion
 _MOST_TRIED = 2_000
 _MOST_SUGGESTED = 6
+_MOST_LOOKUPS = 200  # the cheapest; each is tried against every cause
 _WHAT = {"data": "more data", "column": "another column"}
 
 
@@ -46,7 +47,9 @@ def next_steps(case: Case) -> tuple[Step, ...]:
 def _lookups(case: Case) -> Iterator[Step]:
     if case.rules.causes:
         assumptions = guards(case.rules)
-        symptoms = [name for name in case.rules.assumable if name not in assumptions]
+        by_cost = sorted(case.rules.assumable.values(), key=lambda condition: condition.cost)
+        settled = assumptions | {fact.condition for fact in case.rules.facts if not fact.values[1:]}
+        symptoms = [each.name for each in by_cost if each.name not in settled][:_MOST_LOOKUPS]
         yield from islice(lookups(case, _open_statements(case, symptoms)), _MOST_SUGGESTED)
     else:
         yield from questions(case)
@@ -76,7 +79,7 @@ def _remedies(case: Case) -> Iterator[Step]:
     for name in firing:
         enabling = [each for each in assumptions if _blocks(case, cleared, name, each)]
         for assumed in enabling[:_MOST_SUGGESTED] if () not in enabling else [()]:
-            module = name.removesuffix(case.home(name)[1]).rstrip(".")
+            module = case.rules.path(name)
             action = (f"For `{module}`: " if module else "") + case.observations[name].remedy
             yield Step("column", (name,), action, statements=assumed)
 

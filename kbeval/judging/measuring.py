@@ -1,7 +1,8 @@
 """Takes a rule base's testers through the planner: one survey, then the needs of them all."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from kbeval.data.answers import Answers
@@ -12,7 +13,7 @@ from kbeval.data.planner.planner import Planner
 from kbeval.data.planner.scopes import Scope
 from kbeval.data.planner.selection import WHOLE_ROWS
 from kbeval.judging.arguments import build_tester, filter_input
-from kbeval.model.errors import KbevalError, error
+from kbeval.model.errors import KbevalError, Problem, error
 from kbeval.model.rules import RuleBase
 from kbeval.model.text import join
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
@@ -44,15 +45,16 @@ class Measurer:
         self, rules: RuleBase, dataset: Dataset, planner: Planner, progress: Callable[[str], None]
     ) -> None:
         self._calls = {name: c.call for name, c in rules.conditions.items() if c.call}
-        self._planner, self._progress = planner, progress
+        self._rules, self._planner, self._progress = rules, planner, progress
         self._declined: dict[str, Unmeasurable] = {}
         self._jobs: list[_Job] = []
         testers, surveys, scopes = {}, {}, {}
         for name, call in self._calls.items():
             home = rules.home(name)
             try:
-                tester = build_tester(home, call, dataset)
-                surveys[name], required = tester.survey(), filter(None, tester.indispensable())
+                with _placed(rules, name):
+                    tester = build_tester(home, call, dataset)
+                    surveys[name], required = tester.survey(), filter(None, tester.indispensable())
             except Unmeasurable as why:
                 self._declined[name] = why
                 continue
@@ -62,7 +64,8 @@ class Measurer:
         surveyed = planner.whole([(scopes[name], surveys[name]) for name in testers])
         for (name, tester), found in zip(testers.items(), surveyed, strict=True):
             try:
-                each = tester.informed(found) if found.census.rows else {None: tester}
+                with _placed(rules, name):
+                    each = tester.informed(found) if found.census.rows else {None: tester}
                 self._jobs += [
                     _Job(name, arm if len(each) > 1 else None, own, _needs(own, found))
                     for arm, own in each.items()
@@ -149,13 +152,33 @@ class Measurer:
         if not got.census.rows:
             lost = f"every row is left out, as {join(got.census.left_out, 'or')}"
             raise Unmeasurable(f"no row has {call.where.text}" if call.where else lost)
-        found = job.tester.measure(got)
+        with _placed(self._rules, job.condition):
+            found = job.tester.measure(got)
         if not isinstance(found, Measurement) or not set(found.values) <= set(call.tester.values):
             raise error(
                 "broken-tester",
                 f"`{call.tester.name}` must return a Measurement with the values that it declares",
             )
         return found
+
+
+@contextmanager
+def _placed(rules: RuleBase, condition: str) -> Iterator[None]:
+    """A tester knows nothing of modules, so its errors are told which one they are from."""
+    try:
+        yield
+    except KbevalError as fault:
+        if not (outermost := rules.conditions[condition].module):
+            raise
+        path, span = rules.path(condition), rules.modules[outermost].included_at
+        aside = f"For this module alone, put `{path}.` before a role or a setting."
+        problems = (
+            Problem(
+                p.code, f"in `{path}`, {p.message}", p.span or span, f"{p.hint} {aside}".strip()
+            )
+            for p in fault.problems
+        )
+        raise KbevalError(*problems) from fault
 
 
 def _needs(tester: Tester, surveyed: Answers) -> Mapping[str, Need]:

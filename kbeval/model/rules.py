@@ -159,6 +159,13 @@ class RuleBase:
             return self.module(module).home(condition.removeprefix(f"{module}."))
         return self
 
+    def path(self, condition: str) -> str:
+        """Of the module that a condition lies in, as in "guard.latency"."""
+        if module := self.conditions[condition].module:
+            inner = self.modules[module].path(condition.removeprefix(f"{module}."))
+            return f"{module}.{inner}" if inner else module
+        return ""
+
     def reach(self, name: str) -> list[str]:
         """The conditions that a fact about this name is about: that of each module which has it.
 

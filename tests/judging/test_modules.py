@@ -244,6 +244,36 @@ def test_an_error_points_to_the_users_own_line(write, log, line, code, hint):
     assert hint in problem.hint
 
 
+def test_a_testers_error_names_its_module(write, log):
+    with pytest.raises(KbevalError) as raised:
+        kbeval.judge(write(LAUNCH + "set latency.control = old"), log)
+    (problem,) = raised.value.problems
+    assert problem.message.startswith("in `latency`, ")
+    assert problem.span.source == 'include "experiment" as latency'
+
+
+def test_each_arm_has_its_own_modules_and_causes(write, log):
+    slow = log[log.variant == "treatment"].assign(variant="slow", ms=lambda rows: rows.ms + 50)
+    three = pd.concat([log, slow])
+    verdict = kbeval.judge(write(LAUNCH), three, given=["randomised"])
+    assert {g.arm: g.scenario for g in verdict.groups} == {"slow": "hold", "treatment": "ship"}
+    rules = "causes lag, luck\nif lag then latency is bad\nif latency is bad then lag"
+    write(LAUNCH.partition("scenarios")[0] + rules)
+    verdict = kbeval.judge("own.kb", three, given=["randomised"])
+    assert repr(verdict).startswith("The arms differ.")
+    assert verdict.failures(fail_on="lag") == ["Failed: `slow` shows lag present."]
+
+
+def test_totals_match_on_the_modules_own_roles(write):
+    write(LEVEL + "column x = count(from: sales, on: key)\ncolumn key = shop", "busy.kb")
+    shops = pd.DataFrame({"shop": range(60), "town": range(60, 120)})
+    tables = {"sales": pd.DataFrame({"shop": np.repeat(range(60), np.arange(60) % 3 + 7)})}
+    lines = 'include "busy" as a\ninclude "busy" as b\nscenarios s, t\n'
+    assert kbeval.judge(write(lines), shops, tables=tables).conditions["b.high"].estimate == 3
+    with pytest.raises(KbevalError, match="which the modules bind to different columns"):
+        kbeval.judge(write(lines + "column b.key = town"), shops, tables=tables)
+
+
 def test_modules_that_double_at_each_level_are_refused_at_once(write):
     write("scenarios a, b", "level0.kb")
     for n in range(30):

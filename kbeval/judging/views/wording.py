@@ -79,7 +79,11 @@ def headline(verdict: Verdict) -> str:
         fits = "no scenario" if verdict.rules.exclusive else "no combination of causes"
         suspects = ["a rule", "an assumption", *["an observation"] * bool(verdict.observed)]
         return f"Contradicted: {source(verdict)} fits {fits}, so {join(suspects, 'or')} is wrong."
-    differ = not verdict.conditions and any(group.decision for group in verdict.groups)
+    arms = [group for group in verdict.groups if group.key == group.arm]
+    is_settled = any(group.decision for group in verdict.groups)
+    differ = not verdict.conditions and (
+        is_settled or any(a.causes != verdict.causes for a in arms)
+    )
     if verdict.causes and (verdict.decision or not differ):
         return _of_causes(verdict)
     if verdict.scenario:
