@@ -63,7 +63,7 @@ def split_columns(flags: Sequence[str]) -> dict[str, str]:
         role = None
         for start, piece in _pieces(flag) if flag.strip(", ") else [(0, flag)]:
             span = line.span(start, start + len(piece))
-            if binding := re.match(rf"({WORD}|(?=`){QUOTED})\s*=\s*", piece):
+            if binding := re.match(rf"({WORD}(?:\.{WORD})*+|(?=`){QUOTED})\s*=\s*", piece):
                 role = unquote(binding[1]) if piece[0] == "`" else binding[1]
                 if role in columns:
                     raise refusal("duplicate", span, name=role, what="bound", first="an earlier -c")

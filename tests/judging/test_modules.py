@@ -1,5 +1,6 @@
 """Modules: held to brute force, and to the same rule bases judged alone."""
 
+import json
 import random
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import kbeval
+from kbeval.cli.judge import command
 from kbeval.model.errors import KbevalError
 from kbeval.model.formulas import And, Not, Scenario, Statement, as_word
 from kbeval.model.rules import Condition, Given, Rule
@@ -198,6 +201,16 @@ def test_a_prefix_wins_and_the_command_line_wins_over_both(write):
     assert margins(kbeval.load(rules, settings={"margin": "3%"})) == ["3%", "3%"]
     both = kbeval.load(rules, given={"revenue.randomised": False, "randomised": True})
     assert list(map(str, both.facts)) == ["not revenue.randomised", "latency.randomised"]
+
+
+def test_the_command_line_takes_prefixes(write, log):
+    log.to_csv("log.csv", index=False)
+    options = "-c revenue.outcome=ms,latency.outcome=spend --set latency.margin=50%"
+    options += " --given revenue.randomised --given latency.randomised --format json"
+    done = CliRunner().invoke(command, [write(LAUNCH), "log.csv", *options.split()])
+    told = json.loads(done.output)
+    assert told["log"]["roles"]["latency.outcome"] == ["spend"]
+    assert told["modules"]["latency"]["scenario"] == "irrelevant"
 
 
 def test_a_condition_of_ones_own_is_not_assumed_of_a_module(write):
