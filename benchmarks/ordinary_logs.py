@@ -11,6 +11,7 @@ from scipy.stats import binom
 from threadpoolctl import threadpool_limits
 
 from benchmarks import (
+    compared_arms,
     ordinary_experiments,
     ordinary_metrics,
     ordinary_rankers,
@@ -22,6 +23,7 @@ from benchmarks.timing import print_table
 
 FAMILIES = {
     "experiments": ordinary_experiments.WORLDS,
+    "arms": compared_arms.WORLDS,
     "metrics": ordinary_metrics.WORLDS,
     "rankers": ordinary_rankers.WORLDS,
     "exports": team_exports.WORLDS,

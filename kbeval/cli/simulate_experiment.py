@@ -38,12 +38,13 @@ def command(name: str, units: int, days: int, seed: int, out: Path, force: bool,
     write_log(table, out, force=force)
     given = (word for name in world.given for word in ("--given", name))
     settings = (word for item in world.settings.items() for word in ("--set", "=".join(item)))
+    columns = (word for item in world.columns.items() for word in ("-c", "=".join(item)))
     simulation = Simulation(
         world=name,
         description=world.description,
         seed=seed,
         files={str(out): table.num_rows},
         truth=world.truth,
-        command=("kbeval", "judge", world.rules, str(out), *given, *settings),
+        command=("kbeval", "judge", world.rules, str(out), *columns, *given, *settings),
     )
     show(simulation, form)

@@ -75,6 +75,10 @@ class Term:
     def rounded(self) -> Term:
         return Term("round", self)
 
+    def log(self) -> Term:
+        """Natural, of a value above 0."""
+        return Term("log", self)
+
     def or_zero(self) -> Term:
         return Term("or_zero", self)
 

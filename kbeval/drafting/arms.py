@@ -6,6 +6,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from kbeval.drafting.columns import Profile, named
+from kbeval.drafting.covariates import chosen_arms
 from kbeval.drafting.outcomes import MOST_LABELS, as_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
@@ -44,7 +45,7 @@ def possible_arms(columns: list[Profile]) -> list[Profile]:
     """A promotion or a group, in a table of outcomes that is not about items."""
     if not any(map(as_outcome, columns)) or named(columns, words.ITEM):
         return []
-    return named(_few(columns), words.OFFER)
+    return chosen_arms(columns) + named(_few(columns), words.OFFER)
 
 
 def name_arms(plan: Plan) -> None:

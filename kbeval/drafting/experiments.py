@@ -5,9 +5,13 @@ import numpy as np
 from kbeval.drafting.arms import name_arms
 from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.common import bind_time, times
+from kbeval.drafting.covariates import bind_covariates
 from kbeval.drafting.mixtures import hold_mixtures
 from kbeval.drafting.outcomes import MOST_LABELS, Outcome, as_outcome, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.drafting.summaries import bind_summary, describe_summary
+from kbeval.drafting.switchbacks import ask_for_switchback, bind_blocks_of_places
+from kbeval.drafting.tails import offer_for_tails
 from kbeval.drafting.totals import bind_denominator, note_running_totals, set_aside_traffic
 from kbeval.drafting.units import bind_unit, describe_units, hold_blocks_of_time
 from kbeval.model import vocabulary as words
@@ -35,24 +39,33 @@ def plan_experiment(plan: Plan, arms: list[Profile]) -> bool:
     plan.bind("arm", arms, "The group that each row was in.")
     for column, expression in afters:
         plan.bind("after", [column], "Marks the rows from after the change.", expression)
+    summary = bind_summary(plan)
+    if arm := plan.column("arm"):
+        bind_blocks_of_places(plan, arm)
     bind_unit(plan)
     bind_time(plan)
     traffic = set_aside_traffic(plan)
-    goal = _choose_goal(plan, traffic)
-    if goal:
+    goal = summary or _choose_goal(plan, traffic)
+    if goal and not summary:
         bind_denominator(plan, goal)
+    if goal:
         _say_which_way(plan, goal)
     earlier = [c for c in plan.free if c.words & words.BASELINE and c.is_numeric and c.distinct > 1]
     earlier.sort(key=lambda column: not (goal and column.words & goal.column.words))
     plan.bind("baseline", earlier, "Known before the change. It narrows the interval.")
     name_arms(plan)
+    has_design = ask_for_switchback(plan) or bind_covariates(plan)
     hold_mixtures(plan, goal)
-    if goal:
+    if summary:
+        describe_summary(plan)
+    elif goal:
         if not plan.is_credited:
             note_running_totals(plan, goal)
         describe_units(plan, goal)
         hold_blocks_of_time(plan)
-    _ask_for_design(plan)
+        offer_for_tails(plan, goal)
+    if not has_design:
+        _ask_for_design(plan)
     return True
 
 

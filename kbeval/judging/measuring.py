@@ -78,6 +78,12 @@ class Measurer:
     def parts(self, rows: int) -> list[Part]:
         """The whole log, and then each group."""
         whole = self._planner.whole([(self.scopes[job.condition], job.needs) for job in self._jobs])
+        further = [
+            (self.scopes[job.condition], job.tester.follow_up(got) if got else {})
+            for job, got in zip(self._jobs, whole, strict=True)
+        ]
+        for got, more in zip(whole, self._planner.whole(further), strict=True):
+            got.update(more)
         in_groups = [
             job.tester.needs_in_groups(got) if self._planner.groups and got.census.rows else {}
             for job, got in zip(self._jobs, whole, strict=True)

@@ -30,8 +30,10 @@ _GAINED = {
         "running_totals",
         "absent_units",
         "known_before",
+        "cap",
+        "quantile",
     },
-    syntax.RoleLine: {"strata"},
+    syntax.RoleLine: {"strata", "covariates", "size", "variance"},
 }
 
 

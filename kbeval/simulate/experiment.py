@@ -70,6 +70,61 @@ def _clicks(rng: Generator, units: int, effect: float = 0) -> Columns:
     return _rows(rng, np.arange(units), treated, trials=shown, outcome=clicks)
 
 
+def _summaries(rng: Generator, units: int, effect: float) -> Columns:
+    treated = rng.random(units) < 0.5
+    spend = rng.exponential(20 * _tastes(rng, units) * (1 + effect * treated))
+    arms = spend[~treated], spend[treated]
+    return {
+        "arm": _arms(np.arange(2)),
+        "size": [len(own) for own in arms],
+        "outcome": [own.mean() for own in arms],
+        "variance": [own.var(ddof=1) for own in arms],
+    }
+
+
+def _resellers(rng: Generator, units: int, effect: float) -> Columns:
+    treated = rng.random(units) < 0.5
+    spend = rng.poisson(_tastes(rng, units) * (1 + effect * treated)) * rng.gamma(4, 8, units)
+    spend[rng.choice(units, 3, replace=False)] = rng.uniform(20_000, 40_000, 3)
+    return _rows(rng, np.arange(units), treated, outcome=spend.round(2))
+
+
+def _requests(rng: Generator, units: int, wider: float) -> Columns:
+    """The treated arm's waits spread out about the same mean."""
+    treated, usual = rng.random(units) < 0.5, 200 * rng.gamma(20, 1 / 20, units)
+    unit = np.repeat(np.arange(units), 1 + rng.poisson(3 * _tastes(rng, units)))
+    shape = np.where(treated, 10 / (1 + wider) ** 2, 10)[unit]
+    return _rows(rng, unit, treated, outcome=rng.gamma(shape, usual[unit] / shape).round(1))
+
+
+def _with_traits(
+    rng: Generator, units: int, effect: float = 0, selection: float = 0, hidden: float = 0
+) -> Columns:
+    """Users opt in by their logged traits with `selection`, and by their taste with `hidden`."""
+    age, tenure = rng.integers(18, 76, units), rng.exponential(400, units).round()
+    paying, taste = rng.random(units) < 0.3, _tastes(rng, units)
+    keen = 0.3 * np.log1p(tenure) + 0.5 * paying - ((age - 40) / 40) ** 2 - 1.6
+    treated = rng.logistic(size=units) < selection * keen + hidden * np.log(taste)
+    before, spend = 50 * np.exp(keen) * taste * rng.gamma(8, 1 / 8, (2, units))
+    traits = {"age": age, "tenure": tenure, "plan": pa.array(["free", "paid"]).take(paying * 1)}
+    amounts = {"baseline": before.round(2), "outcome": (spend * (1 + effect * treated)).round(2)}
+    return _rows(rng, np.arange(units), treated, **traits, **amounts)
+
+
+def _switchback(
+    rng: Generator, units: int, effect: float = 0, borrowed: float = 0, evenings: bool = False
+) -> Columns:
+    """A row for each ride. Each hour draws its arm, and may take what it gains from the next."""
+    hour = np.arange(24 * _DAYS)
+    treated = hour % 24 >= 16 if evenings else rng.random(len(hour)) < 0.5
+    level = (1 - 0.3 * np.cos((hour - 6) * np.pi / 12)) * rng.lognormal(0, 0.05, len(hour))
+    level *= 1 + effect * treated - borrowed * np.roll(treated, 1)
+    second = np.sort(rng.integers(3_600 * len(hour), size=units))
+    unit, time = second // 3_600, _START + second.astype("timedelta64[s]")
+    fare = rng.gamma(5, 4 * level[unit]).round(2)
+    return {"unit": unit, "arm": _arms(treated[unit]), "time": time, "outcome": fare}
+
+
 def _daily_counts(rng: Generator, units: int, effect: float = 0) -> Columns:
     day, treated = np.divmod(np.arange(2 * _DAYS), 2)
     shown = rng.poisson(20 * units / len(day), len(day))
@@ -159,6 +214,11 @@ _MAKERS: dict[str, Callable[..., Columns]] = {
     "visits": _visits,
     "with_baseline": _with_baseline,
     "clicks": _clicks,
+    "summaries": _summaries,
+    "resellers": _resellers,
+    "requests": _requests,
+    "with_traits": _with_traits,
+    "switchback": _switchback,
     "daily_counts": _daily_counts,
     "panel": _panel,
     "holdout": _holdout,

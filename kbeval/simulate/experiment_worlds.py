@@ -13,6 +13,7 @@ class World:
     options: Mapping[str, object] = field(default_factory=dict)
     given: tuple[str, ...] = ()  # the assumptions to judge it under
     settings: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str] = field(default_factory=dict)  # roles that no name binds
 
 
 def _trial(
@@ -21,10 +22,12 @@ def _trial(
     maker: str,
     given: str | None = "randomised",
     settings: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
     **options: object,
 ) -> World:
+    assumed = (*(given or "").split(),)
     return World(
-        "experiment", truth, description, maker, options, (*(given or "").split(),), settings or {}
+        "experiment", truth, description, maker, options, assumed, settings or {}, columns or {}
     )
 
 
@@ -39,6 +42,7 @@ def _days(truth: str, description: str, **options: object) -> World:
 
 # Showing that an effect is within 1% takes millions of units, so these worlds ask for 5%.
 _WIDE = {"margin": "5%"}
+_TRAITS = {"covariates": "age,tenure,plan"}
 
 # fmt: off
 WORLDS: Mapping[str, World] = {
@@ -64,6 +68,25 @@ WORLDS: Mapping[str, World] = {
                          "who don't buy.", "conversions", settings={"split": "50%"}, lost=0.1),
     "self-selected": _trial("irrelevant", "No effect, but big spenders opt in.", "with_baseline",
                             given=None, selection=1.0),
+    "summary": _trial("good", "Each arm's count, mean and variance; spend rises by 8%.",
+                      "summaries", columns={"size": "size", "variance": "variance"}, effect=0.08),
+    "resellers": _trial("good", "Spend rises by 10%, hidden by three huge buyers.", "resellers",
+                        settings={"cap": "99%"}, effect=0.1),
+    "slow-tail": _trial("bad", "The mean wait holds, and the longest waits grow.", "requests",
+                        settings={"quantile": "95%", "better": "lower"}, wider=0.4),
+    "covariates": _trial("good", "Spend rises by 4%, and users' traits predict it.", "with_traits",
+                         columns=_TRAITS, effect=0.04),
+    "opt-in": _trial("good", "Keen users opt in, and then spend 8% more.", "with_traits",
+                     given="no_hidden_confounders", columns=_TRAITS, effect=0.08, selection=1.0),
+    "hidden-cause": _trial("irrelevant", "No effect, but users opt in by a taste that is not "
+                           "logged.", "with_traits", given="no_hidden_confounders",
+                           columns=_TRAITS, selection=1.0, hidden=1.0),
+    "switchback": _trial("good", "Each hour draws its arm, and fares rise by 10%.", "switchback",
+                         effect=0.1),
+    "borrowed": _trial("irrelevant", "A switchback whose gain comes out of the next hour.",
+                       "switchback", given="randomised no_carry_over", effect=0.1, borrowed=0.1),
+    "evenings": _trial("irrelevant", "No effect, but a switchback treats every evening.",
+                       "switchback", evenings=True),
     "no-control": _trial("good", "Everyone gets the change, and nothing was logged before.",
                          "no_control"),
     "before-after": _trial("good", "Everyone gets the change, and spends 10% more.", "panel",

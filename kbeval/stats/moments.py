@@ -16,6 +16,8 @@ import numpy as np
 from kbeval.stats.arrays import NOISE, Codes, Floats, dense, sums_by
 from kbeval.stats.estimates import Estimate
 
+_COLLINEAR = 1e-9  # a covariate that the others leave less of than this adds nothing
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Moments:
@@ -176,14 +178,43 @@ def contrast_of(effect: Quantity, levels: Sequence[Level]) -> Estimate | None:
     return Estimate(effect.value, math.sqrt(variance), units, min(df, units - len(effect.slopes)))
 
 
-def adjusted(levels: Sequence[Level], covariates: Sequence[Quantity]) -> list[Level] | None:
-    """Less what each level's centred covariate predicts, by one slope (CUPED); None if flat."""
-    parts = list(zip(levels, covariates, strict=True))
-    spread = sum(covariate.variance * n * (n - 1) for (_, n), covariate in parts)
-    if not spread:
+def common_slopes(
+    levels: Sequence[Level], covariates: Sequence[Sequence[Quantity]]
+) -> list[float] | None:
+    """Of the units' outcome on their covariates, within the levels; None if those are flat."""
+    spread = np.sqrt([sum(c.variance for c in same) for same in zip(*covariates, strict=True)])
+    if not spread.any():
         return None
-    slope = sum(mean.covariance(other) * n * (n - 1) for (mean, n), other in parts) / spread
-    return [Level(mean - covariate * slope, n) for (mean, n), covariate in parts]
+    parts = zip(levels, covariates, strict=True)
+    products = np.sum(
+        [_covariances([*own, mean]) * n * (n - 1) for (mean, n), own in parts], axis=0
+    )
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+    among = products[:-1, :-1] * np.outer(scale, scale)
+    slopes = np.linalg.lstsq(among, products[:-1, -1] * scale, rcond=_COLLINEAR)[0] * scale
+    return [float(slope) for slope in slopes]
+
+
+def weighted(quantities: Sequence[Quantity], weights: Sequence[float]) -> Quantity:
+    return sum((q * weight for q, weight in zip(quantities, weights, strict=True)), Quantity(0))
+
+
+def adjusted(
+    levels: Sequence[Level], covariates: Sequence[Sequence[Quantity]], slopes: Sequence[float]
+) -> list[Level]:
+    """Less what each level's centred covariates predict (CUPED)."""
+    units = sum(level.units for level in levels)
+    # Each further slope hides a unit's worth of the variance, and adds as much of its own.
+    stretch = units / (units - len(slopes) + 1)
+    return [
+        Level(Quantity(left.value, (left * stretch).slopes), n)
+        for (mean, n), own in zip(levels, covariates, strict=True)
+        for left in [mean - weighted(own, slopes)]
+    ]
+
+
+def _covariances(quantities: Sequence[Quantity]) -> Floats:
+    return np.array([[one.covariance(other) for other in quantities] for one in quantities])
 
 
 def relative(effect: Quantity, found: Estimate, base: Quantity) -> Estimate | None:

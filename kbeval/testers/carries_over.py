@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from kbeval.data.needs import Totals
 from kbeval.model.formulas import BOOLEAN
+from kbeval.model.text import figure
 from kbeval.stats.estimates import Estimate
-from kbeval.testers.base.measurement import Measurement, observed
-from kbeval.testers.experiments.design import CHECK_ALPHA, OfOutcome
+from kbeval.testers.base.measurement import Measurement, Unmeasurable, observed
+from kbeval.testers.base.metrics import margin_of
+from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY, OfOutcome
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
@@ -23,9 +25,24 @@ class CarriesOver(OfOutcome):
         return super().survey()
 
     def measure(self, got: Answers) -> Measurement:
-        if not self.layout.daily:
+        from kbeval.testers.experiments import blocks
+
+        if self.layout.daily:
+            return self._of_days(got)
+        if not (turns := blocks.read(got)):
             return observed(False, "No days or blocks of time are compared.")
-        return self._of_days(got)
+        carried = turns.effects(self.layout).carried
+        if not 0 < carried.error < float("inf"):
+            raise Unmeasurable("not checked, since the arms strictly alternate")
+        return Measurement(
+            carried,
+            margin_of(self.margin, float(turns.top.sum() / turns.bottom.sum())),
+            values=EITHER_WAY,
+            unit="unit",
+            summary=f"A block after one of {self.arms.treatment} differs by "
+            f"{figure(carried.value, signed=True)}, whatever its own arm.",
+            alpha=CHECK_ALPHA,
+        )
 
     def _of_days(self, got: Answers) -> Measurement:
         from kbeval.stats.series import autocorrelations

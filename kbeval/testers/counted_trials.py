@@ -20,7 +20,7 @@ class CountedTrials(OfRows):
         from kbeval.testers.experiments.tally import count_units
 
         layout = self.layout
-        if not layout.per or layout.unit:
+        if not layout.per or layout.unit or layout.one_look:
             return observed(False, "Errors come from the units themselves.")
         sizes = count_units(layout, got["units"])
         if self.pair:

@@ -2,36 +2,36 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from kbeval.data.needs import Totals
+from kbeval.data.needs import Need, Totals
 from kbeval.model.charts import Plot
-from kbeval.model.formulas import DIRECTION
 from kbeval.model.roles import Kind
 from kbeval.model.text import figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
-from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement
+from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
+from kbeval.testers.base.metrics import margin_of
 from kbeval.testers.base.tester import optional
-from kbeval.testers.experiments.design import OfOutcome
+from kbeval.testers.experiments.metric import OfMetric
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
     from kbeval.testers.experiments.contrasts import Contrast
+    from kbeval.testers.experiments.percentiles import Wanted
     from kbeval.testers.experiments.study import Study
 
 _TAKES = {"arms": ("between",), "periods": ("after",), "both": ("between", "after")}
 
 
-class Difference(OfOutcome):
+class Difference(OfMetric):
     """Does a metric differ between arms, before and after, or both?"""
 
     compare: str | None = optional(Kind.WORD, "unset, whatever is bound", choices=tuple(_TAKES))
-    better: str | None = optional(
-        Kind.WORD, "`lower` calls a fall positive", choices=("higher", "lower")
-    )
     randomised: str | None = optional(
         Kind.WORD, "whether the design earns its R", choices=("true", "false"), given="randomised"
     )
+
+    percentile: Wanted | None = None
 
     @property
     def _fullest(self) -> str:
@@ -49,26 +49,88 @@ class Difference(OfOutcome):
 
     def survey(self) -> Mapping[str, Totals]:
         self.require(*_TAKES[self._compares])
+        if self._compares != "arms" and (self.cap or self.quantile):
+            raise Unmeasurable(f"a `{'cap' if self.cap else 'quantile'}` only compares arms")
         return super().survey()
 
+    def informed(self, surveyed: Answers) -> Mapping[str | None, Self]:
+        each = super().informed(surveyed)
+        if not self.quantile:
+            return each
+        from kbeval.testers.experiments import histograms, percentiles
+
+        if self.strata or next(iter(each.values())).layout.active_only:
+            raise Unmeasurable("a `quantile` can't allow for `strata` or for absent units")
+        pooled = histograms.read(surveyed["values"])
+        wanted = percentiles.Wanted(self.quantile.value, *self.ranked(), pooled)
+        return {arm: own.replaced(percentile=wanted) for arm, own in each.items()}
+
+    def needs(self) -> Mapping[str, Need]:
+        wanted = dict(super().needs())
+        return wanted | dict(self.percentile.needs(self.layout)) if self.percentile else wanted
+
     def measure(self, got: Answers) -> Measurement:
+        wanted = self.percentile
+        return self.directed(self._of_percentiles(got, wanted) if wanted else self._of_means(got))
+
+    def _of_percentiles(self, got: Answers, wanted: Wanted) -> Measurement:
+        from kbeval.stats.quantiles import difference
+        from kbeval.testers.experiments.percentiles import chart
+
+        units, arms = self.study(got), self.arms.pair
+        found = wanted.read(units, arms)
+        base, other = (own.moved(0) for own in found)
+        if self.margin.percent and not base:
+            raise Unmeasurable(
+                "the percentile to compare with is 0; set `margin` to a plain number"
+            )
+        sizes = [int(got.get(f"clusters {a}", got[f"values {a}"]).units.sum()) for a in arms]
+        metric = f"the {self.quantile} quantile of {self.of.label}"
+        design = self._design(self.randomised == "true")
+        (control, treated), among = (
+            map(self.arms.spelt, arms),
+            units.noun if wanted.of_units else "row",
+        )
+        share = f" ({other / base - 1:+.1%})" if base > 0 else ""
+        return Measurement(
+            difference(found[0], found[1], sum(sizes)),
+            margin_of(self.margin, base),
+            unit=units.noun,
+            summary=f"Over {among}s, {metric} is {figure(other)} in {treated} and {figure(base)} "
+            f"in {control}, a difference of {figure(other - base, True)}{share}. Design {design}.",
+            details={
+                "design": design,
+                "relative": (other - base) / abs(base) if base else None,
+                "cells": [
+                    {"arm": arm, "after": True, "units": size, "quantile": value}
+                    for arm, size, value in zip(arms, sizes, (base, other), strict=True)
+                ],
+            },
+            charts=(chart(self.of.label, arms, found),) if got.whole is None else (),
+            metric=metric,
+            relative=difference(found[0], found[1], sum(sizes), True)
+            if min(base, other) > 0
+            else None,
+        )
+
+    def _of_means(self, got: Answers) -> Measurement:
+        from kbeval.testers.experiments import outliers
         from kbeval.testers.experiments.estimators import between_arms, between_periods
 
         arms, units, of_arms = self._arms, self.study(got), self._compares == "arms"
         found = between_arms(units, self.arms.pair) if of_arms else between_periods(units, arms)[0]
         places = [(arm, after) for arm in arms for after in ([True] if of_arms else [False, True])]
         share, share_notes = _extra_share(units, found, arms[-1]) if of_arms else ({}, ())
-        lower = ("Lower is better, so a fall counts as positive.",) * (self.better == "lower")
+        far_out = outliers.notes(units, self.arms.pair) if of_arms else []
         drawn = "days" in got and self._compares == self._fullest and got.whole is None
         base = abs(found.base.value)
         return Measurement(
             found.estimate,
             found.margin(self.margin),
-            values=DIRECTION[::-1] if lower else DIRECTION,
             unit=found.noun,
             summary=self._summary(found),
             cross_checks=found.cross_checks,
-            notes=(*lower, *share_notes, *found.notes),
+            notes=(*share_notes, *found.notes, *far_out),
             details={
                 "design": self._design(self.randomised == "true"),
                 "per": found.per,
@@ -84,7 +146,7 @@ class Difference(OfOutcome):
                 **share,
             },
             charts=(self._chart(units, found),) if drawn else (),
-            metric=f"{self.of.label} per {found.per}",
+            metric=self.metric(found.per),
             relative=found.relative,
         )
 
@@ -98,9 +160,12 @@ class Difference(OfOutcome):
 
     def _summary(self, found: Contrast) -> str:
         means, arms = [figure(mean.value) for mean in found.means], self._arms
-        metric, design = f"{self.of.label} per {found.per}", self._design(self.randomised == "true")
-        if self.between and self.between.type != "text":
-            arms = [f"{self.between.label} = {arm}" for arm in arms]
+        metric, design = (
+            self.metric(found.per) + "," * bool(self.cap),
+            self._design(self.randomised == "true"),
+        )
+        if self.between:
+            arms = [*map(self.arms.spelt, arms)]
         if self._compares == "arms":
             facts = f"{metric} is {means[1]} in {arms[1]} and {means[0]} in {arms[0]}"
             design += f" ({self._design(True)} if randomised)" if self.randomised is None else ""

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Self
 from kbeval.data.field import Field
 from kbeval.data.needs import Need, Totals
 from kbeval.data.terms import ONE, Term, column, number
+from kbeval.model.roles import Kind
 from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_EVENTS
 from kbeval.testers.base.measurement import Measurement, observed
+from kbeval.testers.base.tester import optional
 from kbeval.testers.experiments.design import OfRows, others
 
 if TYPE_CHECKING:
@@ -27,6 +29,12 @@ class GroupedRows(OfRows):
     """
 
     others: tuple[Field, ...] = others(unless=("unit", "user", "list"))
+    covariates: tuple[Field, ...] = optional(
+        Kind.ATTRIBUTES, "further columns, unless units chose by them", if_bound=True
+    )
+    no_hidden_confounders: str | None = optional(
+        Kind.WORD, "whether they did", choices=("true", "false"), given="no_hidden_confounders"
+    )
 
     mixing: float  # the chance that two rows are on different sides
     sides: int
@@ -40,7 +48,7 @@ class GroupedRows(OfRows):
     def needs(self) -> Mapping[str, Need]:
         # With no arms the sides are the periods, whose days are allowed for once `time` is bound.
         field = self.between or (None if self.time else self.after)
-        if self.ids or not field:
+        if self.ids or not field or self.layout.one_look:
             return {}
         side, rows = self.arms.place if self.between else column(field), ONE.total()
         mixed, links = side.lowest().differs(side.highest()), (rows - 1) * self.mixing
@@ -70,7 +78,8 @@ class GroupedRows(OfRows):
         return observed(False, "A unit is bound, or no other column groups the rows.")
 
     def _keys(self) -> dict[str, Term]:
-        keys = {f"`{field.label}`": column(field) for field in self.others if field.type != "float"}
+        fields = self.others + self.covariates * (self.no_hidden_confounders != "true")
+        keys = {f"`{field.label}`": column(field) for field in fields if field.type != "float"}
         if self.time:
             time = column(self.time)
             keys |= {

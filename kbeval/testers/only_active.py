@@ -1,7 +1,9 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from kbeval.data.needs import Totals
 from kbeval.stats.estimates import share_against
 from kbeval.testers.base.measurement import Measurement, observed
 from kbeval.testers.experiments.design import PLAINLY, OfRows
@@ -16,13 +18,21 @@ class OnlyActive(OfRows):
     A change that brings more buyers with smaller baskets then looks like a loss.
     """
 
+    def follow_up(self, whole: Answers) -> Mapping[str, Totals]:
+        from kbeval.testers.experiments import blocks
+
+        return blocks.follow_up(self.layout, whole)
+
     def measure(self, got: Answers) -> Measurement:
+        from kbeval.testers.experiments import blocks
         from kbeval.testers.experiments.allocation import SUSPECT
         from kbeval.testers.experiments.tally import AFTER
 
         layout = self.layout
         if not self.pair or layout.per or layout.crossed or layout.daily or layout.active_only:
             return observed(False, "The number of units with rows does not enter the estimate.")
+        if (turns := blocks.read(got)) and turns.are_unbroken:
+            return observed(False, "Every block of time has rows.")
         study = self.study(got)
         cells = [study.cell(arm, AFTER) for arm in self.pair]
         sizes, noun = [cell.units for cell in cells], layout.noun

@@ -42,8 +42,9 @@ class SampleRatio(OfArms):
     def needs(self) -> Mapping[str, Need]:
         if self.layout.crossed:
             raise Unmeasurable(f"not checked, since many {self.layout.noun}s are in both arms")
-        by_trial = self.trials and not self.ids
-        counted = self.trials_are_units == "true" if by_trial else not self.layout.daily
+        by_trial = (self.trials or self.size) and not self.ids
+        are_units = self.trials_are_units == "true" or self.layout.one_look
+        counted = are_units if by_trial else not self.layout.daily
         if self.layout.active_only or not counted:
             raise Unmeasurable("not checked, since the rows don't count those who were assigned")
         trials = {"trials": self.layout.bottom} if by_trial else {}
@@ -60,7 +61,7 @@ class SampleRatio(OfArms):
         if "trials" in cells.columns:
             sizes, noun = (
                 {key: round(cells["trials"][own].sum()) for key, own in by_arms(cells).items()},
-                "trial",
+                "unit" if self.size else "trial",
             )
         controls, treated = (sizes.get((self.arms.place_of(a),) * 2, 0) for a in self.arms.pair)
         if not (units := controls + treated):

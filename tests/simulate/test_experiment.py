@@ -8,16 +8,26 @@ from kbeval.simulate.experiment import simulate
 from kbeval.simulate.experiment_worlds import WORLDS
 
 UNDECIDABLE = {"skewed", "self-selected", "no-control", "common-growth", "both-wandering"}
+REFUTED = {
+    "lost-users": "sample_ratio_mismatch",
+    "hidden-cause": "hidden_gap",
+    "borrowed": "carries_over",
+    "evenings": "follows_clock",
+}
 
 
 def judge(name):
     world = WORLDS[name]
     return kbeval.judge(
-        world.rules, simulate(world, 40_000, 1), settings=world.settings, given=world.given
+        world.rules,
+        simulate(world, 40_000, 1),
+        settings=world.settings,
+        given=world.given,
+        columns=world.columns,
     )
 
 
-@pytest.mark.parametrize("name", [n for n in WORLDS if n not in ("three-arms", "lost-users")])
+@pytest.mark.parametrize("name", [n for n in WORLDS if n not in ("three-arms", *REFUTED)])
 def test_each_world_is_judged_as_it_is(name):
     verdict = judge(name)
     assert WORLDS[name].truth in verdict.possible
@@ -31,8 +41,9 @@ def test_each_arm_is_a_group():
     }
 
 
-def test_lost_users_refute_randomisation():
-    assert judge("lost-users").clash.findings == ("sample_ratio_mismatch",)
+@pytest.mark.parametrize("name", REFUTED)
+def test_a_false_assumption_is_refuted(name):
+    assert judge(name).clash.findings[0] == REFUTED[name]
 
 
 def test_the_share_of_credited_purchases_that_are_extra():

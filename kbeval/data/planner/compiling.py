@@ -36,6 +36,7 @@ _OPERATIONS: dict[str, Callable[..., nw.Expr]] = {
     "divide": lambda top, bottom: top / nw.when(bottom != 0).then(bottom),
     "abs": lambda value: value.abs(),
     "round": lambda value: value.round(),
+    "log": lambda value: value.log(),
     "known": lambda value: ~value.is_null(),
     "or_zero": lambda value: value.fill_null(0.0),
     "only": lambda value, test: nw.when(test).then(value).otherwise(0.0),

@@ -68,6 +68,10 @@ class Tester(ABC):
     @abstractmethod
     def needs(self) -> Mapping[str, Need]: ...
 
+    def follow_up(self, whole: Answers) -> Mapping[str, Totals]:
+        """What only a rare kind of log is asked, once the answers to `needs` show that kind."""
+        return {}
+
     def needs_in_groups(self, whole: Answers) -> Mapping[str, Need] | None:
         """None where what it finds in the whole log holds for each segment and period."""
         return self.needs()

@@ -33,6 +33,10 @@ class Arms(NamedTuple):
     def place_of(self, arm: str | None) -> int:
         return list(self.values).index(str(arm))
 
+    def spelt(self, arm: str | None) -> str:
+        """For a sentence, where a bare number would be taken for a figure."""
+        return str(arm) if self.field.type == "text" else f"{self.field.label} = {arm}"
+
     def holds(self, arm: str) -> Term:
         return column(self.field).equals(self.values[arm])
 

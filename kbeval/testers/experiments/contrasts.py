@@ -7,21 +7,22 @@ from dataclasses import dataclass, replace
 
 from kbeval.model.specs import Amount
 from kbeval.stats.estimates import Estimate
-from kbeval.stats.moments import Level, Quantity, adjusted, relative
+from kbeval.stats.moments import Level, Quantity, adjusted, common_slopes, relative, weighted
 from kbeval.stats.series import beyond
 from kbeval.testers.base.measurement import CrossCheck, Unmeasurable
 from kbeval.testers.base.metrics import margin_of
 from kbeval.testers.experiments.cells import Cell, estimate, require_enough
 from kbeval.testers.experiments.readings import choose_reading
 from kbeval.testers.experiments.study import Study, read_study
-from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, KNOWN
+from kbeval.testers.experiments.tally import AFTER, BASELINE, BEFORE, COVARIATE, KNOWN
 
 # An arm and a period. Two are the reference and what is compared with it; four are the control
 # before and after, then the treatment before and after.
 Places = Sequence[tuple[str | None, str]]
+Pasts = Sequence[Sequence[Quantity]]  # for each arm, the means of what was known of its units
 
 # With fewer units, a slope on their past adds more error than it removes.
-_FEWEST_TO_ADJUST = 30
+_FEWEST_TO_ADJUST, _FEWEST_FOR_EACH = 30, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +110,22 @@ def plain_contrast(study: Study, places: Places) -> Contrast:
     return Contrast(effect, found, means, sizes, *described, (*checks,), (*notes,))
 
 
+def predicted(study: Study, arms: tuple[str, str]) -> Contrast:
+    """The difference between two arms that their covariates account for."""
+    cells = [study.cell(arm, AFTER) for arm in arms]
+    require_enough(cells, study.noun)
+    reading = choose_reading(study, cells)
+    levels = [reading.read(cell) for cell in cells]
+    if not (slopes := _slopes(levels, covariates := _covariates(study, cells))):
+        raise Unmeasurable("not checked, since the covariates vary among too few units")
+    parts = [
+        Level(weighted(own, slopes), n) for own, (_, n) in zip(covariates, levels, strict=True)
+    ]
+    means, sizes = zip(*levels, strict=True)
+    effect = _effect(parts)
+    return Contrast(effect, estimate(effect, parts), means, sizes, reading.per, study.noun)
+
+
 def _effect(levels: Sequence[Level]) -> Quantity:
     change = levels[-1].mean - levels[-2].mean
     return change if len(levels) == 2 else change - (levels[1].mean - levels[0].mean)
@@ -124,23 +141,37 @@ def _relative_scale(levels: Sequence[Level]) -> Iterator[CrossCheck]:
             yield CrossCheck(estimate(effect, levels), reason)
 
 
-def _pasts(study: Study, cells: Sequence[Cell]) -> Iterator[tuple[str, list[Quantity]]]:
+def _pasts(study: Study, cells: Sequence[Cell]) -> Iterator[tuple[str, Pasts]]:
     """What was known of the units before the change, about its mean in both arms."""
     layout = study.layout
-    if layout.baseline:
-        yield f"The baseline {layout.baseline.label}", baselines(cells)
+    own = [[past] for past in baselines(cells)] if layout.baseline else [[] for _ in cells]
+    if layout.covariates:
+        pairs = zip(own, _covariates(study, cells), strict=True)
+        yield "Adjusting for the covariates", [[*first, *others] for first, others in pairs]
+    elif layout.baseline:
+        yield f"The baseline {layout.baseline.label}", own
     if layout.after and layout.unit and not layout.crossed and all(c.has_returners for c in cells):
         earlier = [replace(cell, slot=BEFORE) for cell in cells]
         with suppress(Unmeasurable):
             read = Cell.ratio if layout.per else Cell.per_unit if layout.totals else Cell.per_row
             levels = [read(cell) for cell in earlier]
             centre = math.fsum(m.value * n for m, n in levels) / sum(n for _, n in levels)
-            yield "The outcome before the change", [mean - centre for mean, _ in levels]
+            yield "The outcome before the change", [[mean - centre] for mean, _ in levels]
 
 
-def _adjusted(levels: list[Level], past: list[Quantity], name: str) -> tuple[list[Level], str]:
-    found = adjusted(levels, past)
-    if not found or sum(level.units for level in levels) < _FEWEST_TO_ADJUST:
+def _covariates(study: Study, cells: Sequence[Cell]) -> Pasts:
+    names = [f"{COVARIATE} {place}" for place in range(len(study.layout.covariates))]
+    return [[cell.group.moments[name] for name in names] for cell in cells]
+
+
+def _slopes(levels: list[Level], past: Pasts) -> list[float] | None:
+    fewest = max(_FEWEST_TO_ADJUST, _FEWEST_FOR_EACH * len(past[0]))
+    return common_slopes(levels, past) if sum(level.units for level in levels) >= fewest else None
+
+
+def _adjusted(levels: list[Level], past: Pasts, name: str) -> tuple[list[Level], str]:
+    if not (slopes := _slopes(levels, past)):
         return levels, f"{name} is not used: it varies among too few units."
+    found = adjusted(levels, past, slopes)
     left = _effect(found).variance / (_effect(levels).variance or 1)
     return found, f"{name} removed {max(0, 1 - left):.0%} of the variance."

@@ -15,7 +15,6 @@ from kbeval.model.text import count
 from kbeval.stats import series
 from kbeval.stats.arrays import Floats, Mask, sums_by
 from kbeval.stats.estimates import Estimate
-from kbeval.stats.persistence import mean_gap
 from kbeval.stats.shares import matching_weights
 from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.base.periods import WEEKDAYS_FROM, WHOLE_FROM, Periods
@@ -121,6 +120,8 @@ class Gaps(NamedTuple):
 
     def lasting(self, trials: Estimate | None) -> Estimate:
         """Their mean, with the slow swings that so few days cannot exclude."""
+        from kbeval.stats.persistence import mean_gap  # SciPy, which other logs are spared
+
         if trials:
             found = mean_gap(self.values, self.weight, trials.error**2, _CALM_TRIALS)
             return replace(found, units=trials.units)

@@ -12,6 +12,7 @@ from kbeval.model.errors import error
 from kbeval.model.formulas import BOOLEAN
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
+from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_EVENTS
 from kbeval.testers.base import metrics
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
@@ -48,6 +49,8 @@ class OfArms(Tester):
     split: Amount | None = optional(Kind.AMOUNT, "the control's planned share of the two arms")
     unit: Field | None = optional(Kind.LABEL, "what was assigned to an arm", role="unit")
     trials: Field | None = optional(Kind.OUTCOME, "how many impressions a row stands for")
+    size: Field | None = optional(Kind.NUMBER, "how many units a row is the mean of", if_bound=True)
+    variance: Field | None = optional(Kind.NUMBER, "the variance among those units", if_bound=True)
     after: Field | None = optional(Kind.FLAG, "whether the row is from after the change")
     time: Field | None = optional(Kind.TIME, "when the row was logged")
     strata: Field | None = optional(
@@ -74,23 +77,31 @@ class OfArms(Tester):
         return self.unit or self.user or self.list_
 
     @property
+    def denominator(self) -> Field | None:
+        return self.per or self.trials or self.size
+
+    @property
     def arms(self) -> Arms:
         assert self.layout.arms
         return self.layout.arms
 
     def indispensable(self) -> list[Field | None]:
         timed = self.time if self.running_totals == "yes" else None
-        return [*self.fields(Kind.OUTCOME, Kind.FLAG), self.between, self.ids, timed]
+        return [*self.fields(Kind.OUTCOME, Kind.FLAG), self.size, self.between, self.ids, timed]
 
     def survey(self) -> Mapping[str, Totals]:
         self._refuse_bad_arguments()
-        top, bottom = self._steps(self.of), self._steps(self.per or self.trials)
+        top, bottom = self._top, self._steps(self.denominator)
         sums = {}
-        if self.per or self.trials or self.after or self.ids != self.unit or self.absent_units:
+        if self.denominator or self.after or self.ids != self.unit or self.absent_units:
             no_count = (abs(top - top.rounded()) > 1e-6) | (top < 0) | (top > bottom)
             tests = {"no_count": no_count, "large": abs(top) > 1, "idle": top.equals(0)}
             sums = {"top": top, "bottom": bottom} | {n: number(t) for n, t in tests.items()}
             sums["negative"] = number(bottom < 0)
+        if self.size:
+            size, spread = number(self.size), number(self.variance)
+            lacking = (size > 1) & (~spread.known() | (spread.or_zero() < 0))
+            sums["odd"] = number(lacking | size.differs(size.rounded()))
         if self.ids and self.of and self.of.type != "flag":
             sums["debits"] = number(top < 0)
         if self.time:
@@ -140,29 +151,54 @@ class OfArms(Tester):
             raise error(
                 "per-and-trials", "`per` and `trials` are both bound", hint="Bind only one."
             )
+        if bool(self.size) != bool(self.variance) or (self.size and (self.per or self.trials)):
+            hint = "The outcome is then each row's mean. For a count of successes, bind `trials`."
+            message = "`size` and `variance` go together, and with no `per` or `trials`"
+            raise error("bad-summary", message, hint=hint)
         if self.running_totals == "yes" and not self.time:
             raise error("bad-setting", "running totals need a `time`", hint="Bind one.")
         if self.unit_outcome == "repeated" and not self.unit:
             raise error("bad-setting", "a repeated outcome needs a `unit`", hint="Bind one.")
-        metrics.refuse_id(self.per or self.trials, self.ids)
+        metrics.refuse_id(self.denominator, self.ids)
 
-    def _steps(self, field: Field | None) -> Term:
+    def _steps(self, source: Field | Term | None) -> Term:
         """What a row adds."""
-        if not (field and self.time and self.running_totals == "yes"):
-            return number(field)
-        return (
-            number(field) - number(field).previous(self.ids or self.between, [self.time]).or_zero()
-        )
+        value = number(source)
+        if not (source and self.time and self.running_totals == "yes"):
+            return value
+        return value - value.previous(self.ids or self.between, [self.time]).or_zero()
+
+    @property
+    def _top(self) -> Term:
+        return self._steps(number(self.of) * number(self.size) if self.size else self.of)
+
+    def _of_summaries(self, layout: Layout, rows: Cells) -> Layout:
+        """Rows that each give the mean of many units."""
+        assert self.size and self.variance
+        if odd := rows.sum("odd"):
+            message = (
+                f"in {count(odd, 'row')}, `{self.size.label}` is not whole, or "
+                f"`{self.variance.label}` is missing or negative"
+            )
+            raise error("bad-summary", message)
+        if not layout.by_trial:  # an id is bound, so the rows' own scatter gives the error
+            return layout
+        size, gap = number(self.size), number(self.of) - layout.shift
+        squares = self._steps((size - 1) * number(self.variance).or_zero() + size * gap * gap)
+        layout = layout._replace(squares=squares, noun="unit")
+        if self.running_totals == "yes" or rows.units.max() <= len(layout.slots):
+            return layout._replace(one_look=True, time=None, daily=False)
+        return layout
 
     def _lay_out(self, surveyed: Answers) -> Layout:
         from kbeval.testers.experiments.tally import Layout
 
-        rows, ids, per = surveyed["rows"], surveyed.get("ids"), self.per or self.trials
+        rows, ids, per = surveyed["rows"], surveyed.get("ids"), self.denominator
         sums = {name: rows.sum(name) for name in rows.columns if name != "label"}
         if per and sums["negative"]:
             falls = "falls" if self.running_totals == "yes" else "is negative"
             raise Unmeasurable(f"`{per.label}` {falls} in some rows, so it is no denominator")
-        by_trial = bool(self.trials and not self.ids and not sums["no_count"])
+        by_trial = bool(not self.ids and (self.size or (self.trials and not sums["no_count"])))
         if self.of and self.trials and not self.ids and not by_trial and not sums["large"]:
             hint = f"Bind the number of successes, such as ({self.of.label} * {self.trials.label})."
             raise error("rate-as-count", f"`{self.of.label}` looks like a rate", hint=hint)
@@ -184,7 +220,7 @@ class OfArms(Tester):
             baseline=None if crossed or by_trial else self.argument("baseline"),
             through=None if crossed or by_trial else self.argument("through"),
             strata=self.strata if self.between else None,
-            top=self._steps(self.of),
+            top=self._top,
             bottom=self._steps(per),
             shift=sums["top"] / sums["bottom"] if shifted and sums["bottom"] else 0,
             midpoint=sums["days"] / sums["timed"] if timed else 0,
@@ -195,6 +231,8 @@ class OfArms(Tester):
             debits=bool(sums.get("debits")),
             may_carry_over=self.argument("no_carry_over") != "true",
         )
+        if self.size:
+            return self._of_summaries(layout, rows)
         if self.absent_units != "zero" or per or self.after or daily or self.ids != self.unit:
             return layout
         return layout._replace(active_only=not layout.shows_idle(sums["idle"], rows.units.sum()))
@@ -227,6 +265,14 @@ class OfOutcome(OfArms):
         if layout.time and layout.after and layout.totals and not layout.per:
             wanted["times"] = timeline.totals(layout.time, layout.after)
         return wanted
+
+    def follow_up(self, whole: Answers) -> Mapping[str, Totals]:
+        from kbeval.testers.experiments import blocks
+
+        return blocks.follow_up(self.layout, whole) if "units" in whole else {}
+
+    def needs_in_groups(self, whole: Answers) -> Mapping[str, Need] | None:
+        return {**self.needs(), **self.follow_up(whole)}
 
     def check(self, found: Contrast, summary: str) -> Measurement:
         """True where the contrast is beyond the margin on either side."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kbeval.stats.moments import Quantity
 from kbeval.testers.base.measurement import CrossCheck, Unmeasurable
-from kbeval.testers.experiments import days, matching
+from kbeval.testers.experiments import blocks, days, matching
 from kbeval.testers.experiments.allocation import as_planned, idle_here
 from kbeval.testers.experiments.contrasts import (
     Contrast,
@@ -15,6 +15,7 @@ from kbeval.testers.experiments.contrasts import (
     over_rows,
     with_scatter,
 )
+from kbeval.testers.experiments.design import PLAINLY
 from kbeval.testers.experiments.study import Study
 from kbeval.testers.experiments.tally import AFTER, BEFORE
 
@@ -27,6 +28,11 @@ _DAYS_DIFFER = "Days differ more than their rows explain, which widens the inter
 _SWINGS = (
     "So few days cannot exclude slow swings that one arm has alone, and the interval allows for "
     "them. If no day's luck lasts into the next, assume `no_carry_over`."
+)
+_BY_BLOCKS = "The units are blocks of time, and are compared at like times."
+_CARRIED = (
+    "A block's arm may also move the next block, which would change the answer. If nothing lasts "
+    "that long, assume `no_carry_over`."
 )
 TREND = "The interval allows for a trend that the days around the change cannot exclude."
 
@@ -69,6 +75,8 @@ def _of_units(study: Study, arms: tuple[str, str], period: str) -> Contrast:
         return replace(
             found, effect=means[1] - means[0], estimate=planned, means=means, notes=(note,)
         )
+    if turns := blocks.read(study.got):
+        return _by_blocks(study, arms, turns, found)
     found = _by_entry(study, arms, found) if layout.by_entry else found
     return found.checked(*idle_here(study, arms))
 
@@ -80,10 +88,27 @@ def _contrast(study: Study, places: Places, arms: tuple[str, str] | None = None)
         return contrast(matching.within_strata(own, arms) if arms else own, places)
 
     found = of(study)
-    if study.layout.by_trial and (not study.layout.strata or matching.has_scatter(study)):
+    has_rows = study.layout.by_trial and not study.layout.one_look
+    if has_rows and (not study.layout.strata or matching.has_scatter(study)):
         with suppress(Unmeasurable):  # as with one row for each arm
             return with_scatter(found, of(over_rows(study)))
     return found
+
+
+def _by_blocks(
+    study: Study, arms: tuple[str, str], turns: blocks.Blocks, found: Contrast
+) -> Contrast:
+    from kbeval.stats.turns import one_sided  # SciPy, which other logs are spared
+
+    effects = turns.effects(study.layout)
+    if not 0 < effects.own.error < math.inf:
+        raise Unmeasurable("the clock alone accounts for the blocks' arms, or for their outcomes")
+    found = replace(found, estimate=effects.own, notes=(_BY_BLOCKS, *study.notes(*arms)))
+    if not study.layout.may_carry_over:
+        return found
+    is_plain = abs(effects.carried.value) > PLAINLY * effects.carried.error
+    lasting = effects.lasting if is_plain else one_sided(effects.lasting)
+    return found.checked(CrossCheck(lasting, _CARRIED, widens=is_plain))
 
 
 def _by_entry(study: Study, arms: tuple[str, str], found: Contrast) -> Contrast:
@@ -125,6 +150,6 @@ def _paired(study: Study, arms: tuple[str, str], period: str) -> Contrast:
     notes = ["Rows are totals, so the arms are compared day by day.", *study.notes(*arms)]
     if layout.split and not layout.per:
         notes.append(f"The totals of {arms[1]} are scaled to the planned size of {arms[0]}.")
-    noun = "trial" if trials else "day"
+    noun = layout.noun if trials else "day"
     effect = Quantity(found.value)
     return Contrast(effect, found, means, sizes, per, noun, notes=(*notes,)).checked(*checks)

@@ -24,7 +24,7 @@ def choose_reading(study: Study, cells: Sequence[Cell]) -> Reading:
     layout, noun = study.layout, study.noun
     if layout.per:
         per = "row" if layout.per.label == "(1)" else layout.per.label
-        return Reading(Cell.ratio, "trial" if layout.by_trial else per)
+        return Reading(Cell.ratio, noun if layout.by_trial else per)
     if not layout.totals:
         return Reading(Cell.per_row, "row")
     if not layout.after:

@@ -39,7 +39,7 @@ class Study(NamedTuple):
         if self.layout.after:
             name += " before the change" if period == BEFORE else " after the change"
         slot = f"{period}_{arm}" if self.layout.crossed else period
-        return Cell(name, self.group(arm), slot, 0 if self.layout.by_trial else self.layout.shift)
+        return Cell(name, self.group(arm), slot, self.layout.offset)
 
     def mixed(self, *arms: str | None) -> int:
         """How many units were seen in one of these arms and in some other."""

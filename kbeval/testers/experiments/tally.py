@@ -1,5 +1,6 @@
 """The one pass over a log's units, from which every comparison of arms and periods is read."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -18,8 +19,11 @@ from kbeval.testers.experiments.arms import Arms
 # Each unit has these numbers for each slot, under the slot's name as a suffix.
 TOP, BOTTOM, ROWS, PRESENT = "top", "bottom", "rows", "present"
 BASELINE, KNOWN, CREDITED, WHEN = "baseline", "known", "credited", "when"
+SQUARES, CAPPED, COVARIATE = "squares", "capped", "covariate"
+HIGHEST, LOWEST = "highest", "lowest"  # of TOP after the change, among the units
 BEFORE, AFTER = "0", "1"
 _MOST_FREE, _MOST_REFUNDED = 0.1, 0.5
+_ROUNDED = 0.01  # how far off an exported variance may be
 
 Key = tuple[int, int]  # the first and last arm that a unit was seen in, by their places in order
 
@@ -57,7 +61,11 @@ class Layout(NamedTuple):
     bottom: Term = ONE  # and what that is per
     shift: float = 0.0  # taken from TOP for each of BOTTOM or ROWS, to keep an offset harmless
     midpoint: float = 0.0  # of the rows' times, in days
-    by_trial: bool = False  # each of `per` is a yes/no unit of its own
+    by_trial: bool = False  # each of `per` is a unit of its own, with a yes or a no
+    squares: Term | None = None  # or else with an amount: the sum of their squares about `shift`
+    one_look: bool = False  # each arm's summary is one row, or the last of running ones
+    cap: float | None = None  # on a unit's outcome after the change, for each of what it is per
+    covariates: tuple[Term, ...] = ()  # numbers of the unit
     repeated: bool = False  # the outcome is the unit's, and stands on each of its rows
     daily: bool = False  # the rows are totals of periods, not units
     split: float | None = None  # the control's planned share
@@ -67,6 +75,11 @@ class Layout(NamedTuple):
 
     def shows_idle(self, zeros: float, among: float) -> bool:
         return shows_idle(zeros, among, bool(self.of and self.of.type == "flag"), self.debits)
+
+    @property
+    def offset(self) -> float:
+        """What a level's moments lack."""
+        return 0 if self.by_trial and not self.squares else self.shift
 
     @property
     def slots(self) -> dict[str, Term | None]:
@@ -102,21 +115,36 @@ class Layout(NamedTuple):
             by = {"first": self.arms.place.lowest(), "last": self.arms.place.highest()}
         return Totals(sums, moments=moments, unit=(self.unit,), by=by | self.blocks)
 
+    def outcome(self, inside: Term | None = None) -> tuple[Term, Term, Term]:
+        """A unit's total in a slot, what that is per, and its rows."""
+        rows = number(inside).total() if inside or (self.unit and not self.totals) else ONE
+        top, bottom = (term.only(inside).total() for term in (self.top, self.bottom))
+        if self.repeated:
+            top, bottom = ((term / number(inside).total()).or_zero() for term in (top, bottom))
+            rows = number(rows > 0)
+        return top, bottom if self.per else rows, rows
+
+    def capped(self, top: Term, size: Term) -> tuple[Term, Term]:
+        """The total, and whether the cap lowers it."""
+        assert self.cap is not None
+        most = (size if self.per or not self.totals else ONE) * self.cap
+        return top.only(~(over := top > most)) + most.only(over), number(over)
+
     def needs(self) -> dict[str, Need]:
         moments, counts = {}, {}
         trials: dict[str, Term] = {}
         for slot, inside in self.slots.items():
-            size = number(inside).total() if inside or (self.unit and not self.totals) else ONE
-            top, bottom = (term.only(inside).total() for term in (self.top, self.bottom))
-            if self.repeated:
-                top, bottom = ((term / number(inside).total()).or_zero() for term in (top, bottom))
-                size = number(size > 0)
+            top, size, rows = self.outcome(inside)
+            if self.cap is not None and slot.startswith(AFTER):
+                top, counts[CAPPED + slot] = self.capped(top, size)
             if inside or (self.unit and not self.totals):
-                moments[ROWS + slot] = size
+                moments[ROWS + slot] = rows
             if inside:
-                moments[PRESENT + slot] = number(size > 0)
+                moments[PRESENT + slot] = number(rows > 0)
             if self.per:
-                moments[BOTTOM + slot] = size = bottom
+                moments[BOTTOM + slot] = size
+            if self.squares:
+                trials[SQUARES + slot] = self.squares.only(inside)
             moments[TOP + slot] = top - size * self.shift if self.shift else top
             counts[f"events{slot}"] = number(top.differs(0))
             counts[f"misses{slot}"] = number(top.differs(size))
@@ -131,7 +159,11 @@ class Layout(NamedTuple):
             counts[CREDITED] = number(moments[CREDITED].differs(0))
         if self.time and self.by_entry:
             moments[WHEN] = (column(self.time).days().average() - self.midpoint).or_zero()
-        wanted: dict[str, Need] = {"units": self.units(counts, moments)}
+        moments |= {f"{COVARIATE} {place}": term for place, term in enumerate(self.covariates)}
+        units = self.units(counts, moments)
+        if (after := moments.get(TOP + AFTER)) and self.of and self.of.type != "flag":
+            units = units._replace(lows={LOWEST: after}, highs={HIGHEST: after})
+        wanted: dict[str, Need] = {"units": units}
         return wanted | {"trials": self.units(trials, {})} if self.by_trial else wanted
 
 
@@ -168,30 +200,36 @@ def unit_groups(layout: Layout, cells: Cells) -> dict[Key, Group]:
 
 
 def trial_groups(layout: Layout, cells: Cells) -> dict[Key, Group]:
-    return {
-        key: _binomial(_sums(cells, own), [*layout.slots]) for key, own in by_arms(cells).items()
-    }
+    return {key: _of_trials(_sums(cells, own), layout) for key, own in by_arms(cells).items()}
 
 
 def trial_strata(layout: Layout, cells: Cells) -> Strata:
-    each = (_binomial(_sums(cells, own), [*layout.slots]) for own in np.arange(len(cells))[:, None])
+    each = (_of_trials(_sums(cells, own), layout) for own in np.arange(len(cells))[:, None])
     return Strata.of([group.moments for group in each])
 
 
 def _sums(cells: Cells, own: Codes) -> dict[str, float]:
-    names = cells.columns.keys() - {"entry", "stratum"}
+    names = cells.columns.keys() - {"entry", "stratum", LOWEST, HIGHEST}
     return {name: float(cells[name][own].sum()) for name in names}
 
 
-def _binomial(sums: Mapping[str, float], slots: list[str]) -> Group:
+def _of_trials(sums: Mapping[str, float], layout: Layout) -> Group:
+    """As if each trial had a row: its outcome, and a 1 twice over, in the slot that it is in."""
+    slots, shift = [*layout.slots], layout.offset
     units = round(sum(sums[BOTTOM + slot] for slot in slots))
-    parts = [(name, slot) for slot in slots for name in (TOP, BOTTOM, PRESENT)]
-    means = np.array([sums[(TOP if name == TOP else BOTTOM) + slot] for name, slot in parts])
-    means /= max(units, 1)
-    # Within a slot, the product of two of these indicators is the rarer one; across slots, 0.
-    together = np.equal.outer(*[[slots.index(slot) for _, slot in parts]] * 2)
-    covariances = together * np.minimum.outer(means, means) - np.outer(means, means)
-    covariances *= units / max(units - 1, 1)
-    counts = {f"events{slot}": sums[TOP + slot] for slot in slots}
-    counts |= {f"misses{slot}": sums[BOTTOM + slot] - sums[TOP + slot] for slot in slots}
-    return Group(Moments(tuple(map("".join, parts)), units, means, covariances), counts)
+    means, products = np.zeros(3 * len(slots)), np.zeros((3 * len(slots),) * 2)
+    counts = {}
+    for place, slot in enumerate(slots):
+        own, size, events = slice(3 * place, 3 * place + 3), sums[BOTTOM + slot], sums[TOP + slot]
+        top = events - shift * size
+        squares = sums.get(SQUARES + slot, top)
+        means[own] = top, size, size
+        products[own, own] = (squares, top, top), means[own], means[own]
+        # Only a yes or a no is its own square.
+        is_flag = math.isclose(squares + shift * (top + events), events, rel_tol=_ROUNDED)
+        counts[f"events{slot}"] = events if is_flag else size
+        counts[f"misses{slot}"] = size - events if is_flag else size
+    means, products = means / max(units, 1), products / max(units, 1)
+    covariances = (products - np.outer(means, means)) * units / max(units - 1, 1)
+    names = tuple(name + slot for slot in slots for name in (TOP, BOTTOM, PRESENT))
+    return Group(Moments(names, units, means, covariances), counts)

@@ -191,8 +191,8 @@ def test_one_pass_over_the_units_serves_every_condition(monkeypatch):
     passes, original = [], totals._gathered
     monkeypatch.setattr(totals, "_gathered", lambda *given: passes.append(1) or original(*given))
     verdict = judge(panel(), split="50%")
-    untimed = {name for name, found in verdict.conditions.items() if not found.measured}
-    assert untimed == {"trend_before", "parting_before"}
+    measured = {name for name, found in verdict.conditions.items() if found.measured}
+    assert measured > {"lift", "diff_in_diff", "change", "gap_before", "sample_ratio_mismatch"}
     assert len(passes) == 1
 
 

@@ -17,8 +17,11 @@ def judge(case, *given, **options):
     return kbeval.judge(data=case.data, **options | {"given": [*options["given"], *given]})
 
 
-# Swings are often far beyond the margin, so one seed in twenty is wrong. They have a test below.
-@pytest.mark.parametrize("name", [name for name in worlds.WORLDS if "own swings" not in name])
+# One seed says too little of these, which are near the limits that are promised. See below.
+OVER_SEEDS = "own swings", "A switchback, bound, +12%"
+
+
+@pytest.mark.parametrize("name", [n for n in worlds.WORLDS if not any(s in n for s in OVER_SEEDS)])
 def test_each_kind_of_log(name):
     case = worlds.WORLDS[name](0)
     assert outcome(case) in (["right"] if case.decidable else ["undecided", "refuted"])
@@ -166,3 +169,9 @@ def test_independent_days_give_the_paired_interval_and_lasting_ones_refute_it():
     )
     lasting = judge(worlds.own_swings(0, days=(50, 60), carry=(0.9, 0.9)), "no_carry_over")
     assert (lasting.status, lasting.conditions["carries_over"].values) == ("contradicted", (True,))
+
+
+def test_a_switchback_decides_although_carry_over_is_allowed_for():
+    found = [outcome(worlds.WORLDS[OVER_SEEDS[1]](seed)) for seed in range(6)]
+    assert found.count("right") >= 5
+    assert "wrong" not in found
