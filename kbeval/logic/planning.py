@@ -15,6 +15,7 @@ from kbeval.logic.plan import Node, Plan
 from kbeval.logic.sat import too_hard
 from kbeval.logic.sealing import sealed
 from kbeval.logic.situations import Inquiry, Situation
+from kbeval.logic.threads import one_thread
 from kbeval.model.errors import error
 from kbeval.model.rules import Condition, RuleBase
 
@@ -24,6 +25,7 @@ _PATHS = 500  # sampled below the unfinished leaves
 _WORK = 30_000_000  # to write the tree out, and again to sample it
 
 
+@one_thread()
 def plan(rules: RuleBase) -> Plan:
     if rules.causes:
         message = f"{rules.name} has causes, and a plan needs scenarios, of which exactly one holds"
@@ -56,6 +58,7 @@ def plan(rules: RuleBase) -> Plan:
     )
 
 
+@one_thread()
 def next_question(
     rules: RuleBase, findings: Findings, askable: Collection[str]
 ) -> Condition | None:

@@ -14,6 +14,7 @@ from kbeval.logic.routes import search_for
 from kbeval.logic.search import Batch
 from kbeval.logic.search_problems import SearchProblem, SearchProblems
 from kbeval.logic.solution import Answer, Solution, as_dict
+from kbeval.logic.threads import one_thread
 from kbeval.model.errors import error, suggest
 from kbeval.model.formulas import Value
 from kbeval.model.rules import RuleBase
@@ -128,8 +129,11 @@ def _list(
 
     def lightest_of(part: SearchProblem) -> Lightest:
         search = search_for(part, weights, wanted)
-        least = BOUNDED_WORK / min(len(parts), _FULL_SHARES) if search.sharp else 0
-        return lightest(search, wanted, size, max(work, least), fund, spare)
+        if not search.sharp:
+            return lightest(search, wanted, size, work, fund, spare)
+        least = BOUNDED_WORK / min(len(parts), _FULL_SHARES)
+        with one_thread():
+            return lightest(search, wanted, size, max(work, least), fund, spare)
 
     best = combine(list(map(lightest_of, parts)), wanted)
     found = [ranked.statements for ranked in best.sets if ranked.size <= size]
