@@ -66,8 +66,8 @@ def broken(log, rows, random):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=10_000)
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=50_000)
     asked = parser.parse_args()
     columns, settings = {"segments": ["a", "b", "c"]}, {"missing_outcome": "drop"}
     rules, rows = kbeval.load("movement", columns=columns, settings=settings), []

@@ -148,8 +148,12 @@ class Movement(Tester):
         if not (signs := causes.breaks.signs):
             found = observed(False, "No rows, labels or outcomes go missing after the change.")
             return replace(found, details=_share(causes, 0.0))
-        found = observed(True, " ".join([*signs, _sentence(causes, causes.logging)]))
-        return replace(found, details={**_share(causes, causes.logging), "signs": signs})
+        try:
+            sentence, share = _sentence(causes, causes.logging), _share(causes, causes.logging)
+        except Unmeasurable:
+            sentence, share = "It leaves no rate to compare.", {}
+        found = observed(True, " ".join([*signs, sentence]))
+        return replace(found, details={**share, "signs": signs})
 
     def _measured(
         self,

@@ -92,6 +92,11 @@ def test_blank_outcomes_are_no_shift_in_the_mix():
     assert present(judged(log, ["platform"], settings={"missing_outcome": "drop"})) == {"logging"}
 
 
+def test_a_week_with_no_known_outcome_is_a_break():
+    log = totals().assign(outcome=lambda x: x.outcome.mask(x.after == 1))
+    assert present(judged(log, settings={"missing_outcome": "drop"})) == {"logging"}
+
+
 def test_one_robot_is_no_cause():
     log = visits()
     robot = log[log.after & (log.platform == "web")].head(1_500).assign(user=-1, outcome=1)

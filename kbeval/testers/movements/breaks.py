@@ -10,10 +10,12 @@ from kbeval.model.text import count
 from kbeval.stats.arrays import NOISE, Floats, Mask
 from kbeval.stats.estimates import critical
 from kbeval.stats.swings import Swung
+from kbeval.testers.base.measurement import Unmeasurable
 from kbeval.testers.movements.table import BLANK, Table
 
 _SILENT = {"outcome": 0.1, "trials": 0.02}  # of what was due, under which it has stopped
-_REAL_FALL = 1 / 3  # a silence must be far too deep for a rate that fell to this share
+_REAL_FALL = 1 / 5  # a silence must be far too deep for a rate that fell to this share
+_NONE_FROM = 30  # events that were due, from which it is enough that none came
 _SURPRISE = 10  # the least log-likelihood ratio against that
 _RISE, _RISE_TAIL = 0.01, 0.002  # the least rise in a share of faulty rows, and its chance
 
@@ -28,6 +30,8 @@ class Breaks:
 
 
 def find_breaks(table: Table, unlabelled: Collection[str]) -> Breaks:
+    if not (table.weeks[:-1] @ table["trials"].sum(axis=1)).all():
+        raise Unmeasurable("a week before the change has no trial with a known outcome")
     found = Breaks(table, *np.zeros((3, table["trials"].shape[1]), bool))
     _lost_labels(found, {BLANK, *unlabelled})
     if rise := _rise(table, table["blank"], table["blank"] + table["trials"]):
@@ -68,9 +72,9 @@ def _repeats(found: Breaks) -> None:
 
 
 def _lost_days(found: Breaks) -> None:
-    """Days with no rows, where no earlier week lacked that weekday."""
+    """Days with no rows, where many were due and no earlier week lacked that weekday."""
     table = found.table
-    if not table.is_daily:
+    if not table.is_daily or np.median(table["trials"].sum(axis=1)) < _NONE_FROM:
         return
     absent = np.setdiff1d(np.arange(table.days[0], table.days[-1]), table.days)
     later = table.after[np.searchsorted(table.days, absent)]
@@ -118,7 +122,10 @@ def _quiet(seen: Floats, due: Floats, after: Mask, what: str) -> Mask:
 
     def is_silent(seen: Floats, due: Floats) -> Mask:
         surprise = kl_div(seen.clip(0), (due * _REAL_FALL).clip(NOISE))
-        return np.asarray((surprise >= _SURPRISE) & (seen <= _SILENT[what] * due))
+        return np.asarray(
+            (seen <= 0) & (due >= _NONE_FROM)
+            | (surprise >= _SURPRISE) & (seen <= _SILENT[what] * due)
+        )
 
     days = is_silent(seen, due)
     throughout = is_silent(seen[after].sum(axis=0), due[after].sum(axis=0))
