@@ -2,7 +2,13 @@
 
 import click
 
-from kbeval.cli import simulate_clickstream, simulate_experiment, simulate_ranking, simulate_worlds
+from kbeval.cli import (
+    simulate_clickstream,
+    simulate_experiment,
+    simulate_launch,
+    simulate_ranking,
+    simulate_worlds,
+)
 
 command = click.Group(
     "simulate",
@@ -10,6 +16,7 @@ command = click.Group(
         "ranking": simulate_ranking.command,
         "clickstream": simulate_clickstream.command,
         "experiment": simulate_experiment.command,
+        "launch": simulate_launch.command,
         **simulate_worlds.COMMANDS,
     },
     help="""Write a log whose truth is known, to try a rule base on.

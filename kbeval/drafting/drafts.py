@@ -11,6 +11,7 @@ from kbeval.drafting.clicks import plan_clickstream
 from kbeval.drafting.columns import Profile
 from kbeval.drafting.common import ask_for_time_format
 from kbeval.drafting.experiments import plan_ctr_revenue, plan_experiment
+from kbeval.drafting.launches import plan_unmarked_launch
 from kbeval.drafting.lists import find_order, find_split_list
 from kbeval.drafting.movement import offer_movement, plan_movement
 from kbeval.drafting.plan import Plan
@@ -76,6 +77,7 @@ def _choose_rule_base(plan: Plan, position: Profile | None, origin: str | None) 
         or plan_clickstream(plan)
         or plan_experiment(plan, possible_arms(plan.free))
         or plan_movement(plan)
+        or plan_unmarked_launch(plan)
     ):
         plan_ranking(plan)
     elif plan.rule_base == "experiment":

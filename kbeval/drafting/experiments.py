@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kbeval.drafting import launches
 from kbeval.drafting.arms import name_arms
 from kbeval.drafting.columns import Profile, named
 from kbeval.drafting.common import bind_time, times
@@ -33,10 +34,14 @@ _FEW_TOTALS = 10  # an amount's error comes from its rows' scatter, and fewer ro
 def plan_experiment(plan: Plan, arms: list[Profile]) -> bool:
     """False, with the plan untouched, unless the log has arms or a before and an after."""
     afters = _afters(plan.free)
-    if not arms and not afters:
+    launch = launches.find_launch(plan, arms, afters)
+    if not arms and not afters and not launch:
         return False
     plan.rule_base, plan.purpose = "experiment", "Did the change help?"
-    plan.bind("arm", arms, "The group that each row was in.")
+    if launch:
+        launches.bind_launch(plan, launch)
+    else:
+        plan.bind("arm", arms, "The group that each row was in.")
     for column, expression in afters:
         plan.bind("after", [column], "Marks the rows from after the change.", expression)
     summary = bind_summary(plan)
@@ -44,7 +49,10 @@ def plan_experiment(plan: Plan, arms: list[Profile]) -> bool:
         bind_blocks_of_places(plan, arm)
     bind_unit(plan)
     bind_time(plan)
+    launches.bind_period(plan)
     traffic = set_aside_traffic(plan)
+    if launch:
+        launches.bind_lone_measure(plan)
     goal = summary or _choose_goal(plan, traffic)
     if goal and not summary:
         bind_denominator(plan, goal)
@@ -64,7 +72,7 @@ def plan_experiment(plan: Plan, arms: list[Profile]) -> bool:
         describe_units(plan, goal)
         hold_blocks_of_time(plan)
         offer_for_tails(plan, goal)
-    if not has_design:
+    if not has_design and not launches.ask_for_launch(plan, launch, goal):
         _ask_for_design(plan)
     return True
 

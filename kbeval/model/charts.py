@@ -17,12 +17,21 @@ class Series:
 
 
 @dataclass(frozen=True, slots=True)
+class Mark:
+    """An upright line, such as the day of a launch."""
+
+    x: float | str  # of the kind that the series have
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Plot:
     title: str
     x_label: str
     y_label: str
     series: tuple[Series, ...]  # a few hundred points at most
     caption: str = ""
+    marks: tuple[Mark, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

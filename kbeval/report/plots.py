@@ -16,6 +16,7 @@ from kbeval.report.budget import Budget
 _PENS = 6  # each has a colour and a dash of its own
 _MOST_POINTS = 2_000
 _DOTTED_UP_TO = 16  # points on a line
+_MOST_MARKS = 12
 _DEEPEST = 3  # levels of a tree below its root
 
 
@@ -35,6 +36,7 @@ class Drawing:
     traces: list[Trace]
     rest: int  # series left off
     thinned: bool
+    marks: list[axes.Tick]
 
 
 def merged(findings: Iterable[Evidence]) -> list[Chart]:
@@ -79,7 +81,8 @@ def draw(plot: Plot, budget: Budget) -> Drawing | None:
     shown = [*lines, *budget.some((series for series in filled if series.style == "reference"), 4)]
     if not shown:
         return None
-    x, places = _across(shown)
+    marks = budget.some(plot.marks, _MOST_MARKS).kept
+    x, (*places, marked) = _across([*(series.x for series in shown), [mark.x for mark in marks]])
     heights = [value for series in shown for value in series.y if axes.drawable(value)]
     if heights and 0 < min(heights) < max(heights) / 3:
         heights.append(0)  # so near that an axis without it would mislead
@@ -89,20 +92,21 @@ def draw(plot: Plot, budget: Budget) -> Drawing | None:
         _trace(series, [x.at(p) if axes.drawable(p) else math.nan for p in at], y, pen, most)
         for pen, (series, at) in enumerate(zip(shown, places, strict=True))
     ]
-    return Drawing(x, y, traces, lines.rest, any(len(series.x) > most for series in shown))
+    ticks = [axes.Tick(x.at(at), mark.label) for mark, at in zip(marks, marked, strict=True)]
+    return Drawing(x, y, traces, lines.rest, any(len(series.x) > most for series in shown), ticks)
 
 
-def _across(shown: Sequence[Series]) -> tuple[axes.Axis, list[list[float]]]:
-    """The horizontal axis, and each series' values on it."""
-    if not any(isinstance(value, str) for series in shown for value in series.x):
-        places = [[float(value) for value in series.x] for series in shown]
+def _across(rows: Sequence[Sequence[float | str]]) -> tuple[axes.Axis, list[list[float]]]:
+    """The horizontal axis, and each row's values on it."""
+    if not any(isinstance(value, str) for row in rows for value in row):
+        places = [[float(value) for value in row] for row in rows]
         return axes.numbers([place for row in places for place in row], pad=0.02), places
     try:
-        places = [[date.fromisoformat(str(day)).toordinal() for day in s.x] for s in shown]
+        places = [[date.fromisoformat(str(day)).toordinal() for day in row] for row in rows]
     except ValueError:
-        labels = list(dict.fromkeys(str(label) for series in shown for label in series.x))
+        labels = list(dict.fromkeys(str(label) for row in rows for label in row))
         order = {label: float(index) for index, label in enumerate(labels)}
-        return axes.categories(labels), [[order[str(label)] for label in s.x] for s in shown]
+        return axes.categories(labels), [[order[str(label)] for label in row] for row in rows]
     return axes.days([place for row in places for place in row]), places
 
 

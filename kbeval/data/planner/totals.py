@@ -51,8 +51,11 @@ def answer_totals(
         found = engine.collect(units.select(**aggregates).filter(nw.col(_UNITS) > 0))
     size = len(found[_UNITS])
     edges = np.searchsorted(found[keys[0]], np.arange(groups + 1)).tolist() if keys else [0, size]
-    every = (_cells(need, found, names, terms, complete=size <= most) for need in needs)
-    return [[cells.part(slice(*edges[i : i + 2])) for i in range(groups)] for cells in every]
+    # Equal needs get the same objects, so that their testers can share what they derive.
+    alike = [needs.index(need) for need in needs]
+    every = {n: _cells(needs[n], found, names, terms, complete=size <= most) for n in set(alike)}
+    parts = {n: [c.part(slice(*edges[i : i + 2])) for i in range(groups)] for n, c in every.items()}
+    return [parts[n] for n in alike]
 
 
 def _aggregates(need: Totals) -> Iterable[Aggregate]:

@@ -22,7 +22,7 @@ from kbeval.data.types.forms import (
     is_rounded_id,
     number_forms,
 )
-from kbeval.data.types.time_forms import COUNTED, WRITTEN, chosen_form
+from kbeval.data.types.time_forms import COUNTED, PERIODS, WRITTEN, chosen_form
 
 _STRAY_SHARE = 0.1  # of distinct values; with more words it is a set of codes, such as sizes
 _IF_EMPTY: dict[Want, Form] = {"number": INTEGERS[0], "flag": FLAG, "time": WRITTEN[0]}
@@ -45,7 +45,7 @@ def candidates(want: Want, reading: Reading, comma_likely: bool) -> list[Form]:
     if want == "label":
         return [*INTEGERS, TEXT]
     if want == "time":
-        return [*chosen, *WRITTEN[:2]] if chosen else [*WRITTEN, *COUNTED]
+        return [*chosen, *WRITTEN[:2]] if chosen else [*WRITTEN, *COUNTED, *PERIODS]
     if want == "any":
         return [*numbers, *(form for form in chosen if not form.numeric), *WRITTEN, TEXT]
     return numbers

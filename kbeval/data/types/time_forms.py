@@ -89,6 +89,25 @@ def _ordered(shape: str, order: str, family: str = "") -> Form:
     return _dated(shape.replace("/", "[-/.]"), *days, family=family)
 
 
+def _monthly(shape: str, *months: str) -> Form:
+    """A month or a year stands for its first day."""
+
+    def read(engine: Engine, text: str) -> str:
+        fits = engine.matches(text, rf"\s*{shape}\s*")
+        return f"CASE WHEN {fits} THEN {engine.parse_time(engine.trim(text), months)} END"
+
+    return Form(f"--time-format {months[0]}", "time", read)
+
+
+def _quarter(engine: Engine, text: str) -> str:
+    fits = engine.matches(text, rf"\s*{_YEAR}[- ]?Q[1-4]\s*")
+    day = engine.remove(text, r"[-\s]")
+    for quarter in range(4):
+        day = f"replace({day}, 'Q{quarter + 1}', '-{3 * quarter + 1:02}-01')"
+    return f"CASE WHEN {fits} THEN TRY_CAST({day} AS {engine.TIMESTAMP}) END"
+
+
+_YEAR, _MONTH = r"(1[89]|20)\d\d", "(0?[1-9]|1[0-2])"
 _LONG, _SHORT = r"\d\d?/\d\d?/\d{4}", r"\d\d?/\d\d?/\d\d"
 WRITTEN = (
     Form("ISO", "time", _iso),
@@ -104,6 +123,15 @@ WRITTEN = (
 COUNTED = (
     *(_counted(unit, _LIKELY) for unit in UNITS if unit.endswith("seconds")),
     _dated(r"(19|20)\d{6}", "%Y%m%d"),
+)
+# Only where a time is wanted. Elsewhere 2024 is a number, and 2024-03 a label.
+PERIODS = (
+    _monthly(_YEAR, "%Y"),
+    _monthly(f"{_YEAR}[-/]{_MONTH}", "%Y-%m", "%Y/%m"),
+    _monthly(f"{_YEAR}(0[1-9]|1[0-2])", "%Y%m"),
+    _monthly(f"{_MONTH}[-/]{_YEAR}", "%m/%Y", "%m-%Y"),
+    _monthly(f"[A-Za-z]+[- ]{_YEAR}", "%b %Y", "%B %Y", "%b-%Y"),
+    Form("quarters", "time", _quarter),
 )
 
 

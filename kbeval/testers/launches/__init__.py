@@ -1,0 +1,1 @@
+"""What the testers of launches share: designs that predict what would have happened."""
