@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kbeval.data.field import Field
 from kbeval.data.sample import Sample
-from kbeval.stats.arrays import Floats
+from kbeval.data.terms import Term
+from kbeval.stats.arrays import Floats, Runs
 from kbeval.stats.moments import Moments, Strata
 
 
@@ -51,6 +54,21 @@ class Cells:
         columns = {name: values[cells] for name, values in self.columns.items()}
         moments = self._names, self._means[cells], self._covariances[cells]
         return Cells(columns, self.units[cells], *moments, self.complete)
+
+
+@dataclass(frozen=True)
+class Batch(Runs):
+    """Whole lists of one group, each a run of rows with its lowest position first."""
+
+    label: str  # their value of `by`
+    numbers: Mapping[Field | Term, Floats]  # NaN where missing
+    draws: Mapping[Field, Floats]  # for each id, a number in [0, 1) that every engine agrees on
+    derived: dict[Hashable, Any] = field(default_factory=dict)
+
+
+# The answer to a `Sweep`: its totals by name, for each value of `by`, or for "" with none.
+# It is empty where `by` has too many values.
+Swept = dict[str, dict[Any, Any]]
 
 
 class Census(NamedTuple):

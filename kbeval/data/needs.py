@@ -1,12 +1,13 @@
 """What a tester can ask of a log. Stating a need reads nothing, and imports no data library."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kbeval.data.field import Field
 from kbeval.data.terms import Term
 
+MOST_LABELS = 100  # values of a sweep's `by`
 _NOTHING: Mapping[str, Term] = MappingProxyType({})
 
 
@@ -45,6 +46,24 @@ class Rows(NamedTuple):
         return frozenset(filter(None, listed))
 
 
+class Sweep(NamedTuple):
+    """Totals that take a whole list to work out, of every row. Answered as `Swept`.
+
+    `totals(batch, *arguments)` gets a bounded `Batch` of whole lists at a time, and returns arrays
+    by name, which are added up. Needs that agree from `whole` on share one query.
+    """
+
+    totals: Callable[..., Mapping[Any, Any]]
+    arguments: tuple[Hashable, ...]
+    numbers: tuple[Field | None, ...]
+    ids: tuple[Field | None, ...]
+    whole: tuple[Field, ...]  # what the rows of one list share
+    position: Field
+    by: Field | None = None  # each of its values has totals of its own
+    sums: tuple[Term, ...] = ()  # with these, rows that agree on all else come as one
+    sliced: bool = False  # whether some of a large log's lists will do
+
+
 class View(NamedTuple):
     """A `Log` of these fields, for a function that makes its requests as it goes."""
 
@@ -52,4 +71,4 @@ class View(NamedTuple):
     ids: tuple[Field | None, ...]  # what its errors are clustered by
 
 
-Need = Totals | Rows | View
+Need = Totals | Rows | Sweep | View

@@ -13,7 +13,7 @@ import duckdb
 import narwhals as nw
 import numpy as np
 
-from kbeval.data.engines.engine import Arrays, Engine, Frame, Stored
+from kbeval.data.engines.engine import BATCH_ROWS, Arrays, Engine, Frame, Stored
 from kbeval.data.engines.memory import engine_budget
 from kbeval.model.errors import error
 
@@ -90,6 +90,12 @@ class Duck(Engine):
 
     def arrow(self, frame: Frame) -> Any:
         return frame.to_native().to_arrow_table()
+
+    def stream(self, frame: Frame, order: Sequence[str], whole: str, rows: int) -> Iterator[Any]:
+        import pyarrow as pa
+
+        for batch in frame.sort(order).to_native().to_arrow_reader(BATCH_ROWS):
+            yield pa.Table.from_batches([batch])
 
     def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
         if sorted_by:

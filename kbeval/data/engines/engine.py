@@ -5,7 +5,7 @@ The SQL that passes through here is kbeval's own, over column names that kbeval 
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import narwhals as nw
@@ -15,6 +15,7 @@ Frame = nw.LazyFrame[Any]
 Arrays = dict[str, NDArray[Any]]
 # "exact" is a decimal or a very wide integer, whose digits a float would lose.
 Stored = Literal["integer", "float", "exact", "boolean", "time", "text"]
+BATCH_ROWS = 250_000
 
 
 class Engine(ABC):
@@ -45,6 +46,14 @@ class Engine(ABC):
 
     @abstractmethod
     def arrow(self, frame: Frame) -> Any: ...
+
+    @abstractmethod
+    def stream(self, frame: Frame, order: Sequence[str], whole: str, rows: int) -> Iterator[Any]:
+        """Arrow tables of about `BATCH_ROWS`, from a frame of at most so many rows.
+
+        Rows that share the integer `whole` come together and in `order`, though a table may end
+        among them. No other query may run meanwhile.
+        """
 
     @abstractmethod
     def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:

@@ -10,7 +10,7 @@ from typing import Any
 import narwhals as nw
 
 from kbeval.data.engines.duck import Duck
-from kbeval.data.engines.engine import Arrays, Engine, Frame, Stored, is_packed
+from kbeval.data.engines.engine import BATCH_ROWS, Arrays, Engine, Frame, Stored, is_packed
 from kbeval.data.engines.memory import engine_budget
 from kbeval.model.errors import error
 
@@ -35,6 +35,7 @@ _JAVA_TIME = {
     "%I": "h", "%M": "m", "%S": "s", "%f": "SSSSSS", "%p": "a",
 }  # fmt: skip
 _SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_PART_ROWS = 4_000_000  # that the driver holds at a time
 _BLANK = r"[\s\x0b]"  # to DuckDB's parsers
 
 
@@ -77,6 +78,14 @@ class Spark(Engine):
 
     def arrow(self, frame: Frame) -> Any:
         return frame.to_native().toArrow()
+
+    def stream(self, frame: Frame, order: Sequence[str], whole: str, rows: int) -> Iterator[Any]:
+        parts = rows // _PART_ROWS + 1
+        stored = self.store(self.select(frame, {"_part": f"pmod({whole}, {parts})"}, keep=True))
+        for part in range(parts):
+            table = self.arrow(stored.filter(nw.col("_part") == part).drop("_part").sort(order))
+            yield from (table.slice(at, BATCH_ROWS) for at in range(0, len(table), BATCH_ROWS))
+        self.release(stored)
 
     def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
         native = frame.to_native()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import narwhals as nw
 
 from kbeval.data.dataset import Dataset
-from kbeval.data.engines.engine import Frame
+from kbeval.data.engines.engine import Engine, Frame
 from kbeval.data.field import Field
 from kbeval.model.errors import error
 
@@ -26,15 +26,18 @@ class GroupKey(NamedTuple):
     rows: int
 
 
+def segment_text(engine: Engine, by: Field) -> str:
+    text = engine.print_number(by.name) if by.type == "float" else f"CAST({by.name} AS STRING)"
+    return f"coalesce({text}, '{MISSING_SEGMENT}')"
+
+
 def find_groups(dataset: Dataset, grouping: Grouping) -> tuple[list[GroupKey], Frame]:
     """Those that have rows, in order, and the rows with GROUP. A row with no time is in none."""
     engine, frame, (by, time, every) = dataset.engine, dataset.frame, grouping
     keys, order = {}, []
     if by:
-        is_float = by.type == "float"
-        text = engine.print_number(by.name) if is_float else f"CAST({by.name} AS STRING)"
-        text = f"coalesce({text}, '{MISSING_SEGMENT}')"  # a missing key joins nothing
-        keys["_segment"] = text if is_float or by in dataset.gaps else by.name
+        as_text = by.type == "float" or by in dataset.gaps  # a missing key joins nothing
+        keys["_segment"] = segment_text(engine, by) if as_text else by.name
         order.append(f"{by.name} NULLS LAST")
     if time:
         frame = frame.drop_nulls(time.name)

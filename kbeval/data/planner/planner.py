@@ -10,12 +10,13 @@ from kbeval.data.answers import Answers, Census
 from kbeval.data.dataset import Dataset
 from kbeval.data.engines.engine import Frame
 from kbeval.data.field import Field
-from kbeval.data.needs import Need, Rows, Totals, View
+from kbeval.data.needs import Need, Rows, Sweep, Totals, View
 from kbeval.data.planner.groups import GROUP, Grouping, find_groups
 from kbeval.data.planner.log import Log
 from kbeval.data.planner.samples import answer_rows, selection_key
 from kbeval.data.planner.scopes import Scope, narrowed, slots_repeat, take_census
 from kbeval.data.planner.slices import slice_of, thinning
+from kbeval.data.planner.sweeps import answer_sweeps, sweep_key
 from kbeval.data.planner.totals import answer_totals, query_key
 
 Request = tuple[Scope, Mapping[str, Need]]  # one condition's rows, and what it needs of them
@@ -81,6 +82,7 @@ class Planner:
         answerers: dict[type, Callable[..., Iterable[Sequence[object]]]] = {
             Totals: self._totals,
             Rows: self._samples,
+            Sweep: self._sweeps,
             View: self._views,
         }
         streams = [
@@ -99,6 +101,8 @@ class Planner:
     def _key(self, need: Need, scope: Scope) -> object:
         if isinstance(need, Totals):
             return query_key(need), thinning(need, self.census(scope).rows)
+        if isinstance(need, Sweep):
+            return sweep_key(need)
         if not isinstance(need, Rows):
             return None
         return selection_key(need, self._dataset.gaps.keys() - scope.required)
@@ -120,6 +124,11 @@ class Planner:
         frame, censuses = self._scoped(scope, grouped)
         sizes = [census.rows for census in censuses]
         return answer_rows(self._dataset, frame, needs, [GROUP] * grouped, sizes)
+
+    def _sweeps(self, scope: Scope, needs: list[Sweep], grouped: bool) -> Iterable[Any]:
+        frame, censuses = self._scoped(scope, grouped)
+        sizes = [census.rows for census in censuses]
+        return answer_sweeps(self._dataset, frame, needs, [GROUP] * grouped, sizes)
 
     def _views(self, scope: Scope, needs: list[View], grouped: bool) -> Iterator[list[Log]]:
         frame, censuses = self._scoped(scope, grouped)

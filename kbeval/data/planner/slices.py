@@ -11,9 +11,14 @@ SLICE_ROWS = 200_000
 _THINNEST = 30  # a slice grows with the largest logs, whose units may have many rows each
 
 
+def sliced_to(rows: int) -> int:
+    """Of how many units a slice takes one."""
+    return max(min(rows // SLICE_ROWS, _THINNEST), 1)
+
+
 def thinning(need: Totals, rows: int) -> tuple[Field, int] | None:
     """The id that the need's slice goes by, and of how many units it takes one."""
-    one_in = min(rows // SLICE_ROWS, _THINNEST)
+    one_in = sliced_to(rows)
     return (need.sliced_by, one_in) if need.sliced_by and one_in > 1 else None
 
 
