@@ -32,7 +32,9 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# The toolkit's own requirements are PyTorch and an older pandas, and its pivot needs neither.
 bench-setup: $(VENV)/.bench
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps ultr-bias-toolkit
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -45,20 +45,38 @@ def load(
     settings: Mapping[str, str | float] | None = None,
     given: Facts | None = None,
     observed: Facts | None = None,
+    attention: Any = None,
 ) -> RuleBase:
     """Read a `.kb` file or a shipped rule base.
 
     `columns`, `settings` and `given` override its `column`, `set` and `given` lines.
     `observed` has the forms of `given`, and holds facts that someone looked up.
+    `attention` is your own curve, as a path or a frame.
     """
     if not isinstance(source, RuleBase | str | PathLike):
         message = f"the rules are a path or a name, not a {type(source).__name__}"
         raise error("unreadable-rules", message, hint="The rules come first, then the data.")
     facts = _facts(given, "--given"), _facts(observed, "--observed")
     overrides = Overrides(columns or {}, settings or {}, *facts)
-    if not isinstance(source, RuleBase):
-        return load_rules(source, Catalogue(testers), overrides)
-    return override(source, overrides)
+    if isinstance(source, RuleBase):
+        rules = override(source, overrides)
+    else:
+        rules = load_rules(source, Catalogue(testers), overrides)
+    return rules if attention is None else _with_curve(rules, attention)
+
+
+def _with_curve(rules: RuleBase, attention: Any) -> RuleBase:
+    """To pass a curve is to assume it."""
+    from kbeval.data.curves import read_curve
+
+    calls = (condition.call for condition in rules.conditions.values() if condition.call)
+    settings = {call.settings["attention"] for call in calls if "attention" in call.settings}
+    if not settings:
+        hint = "`ranking` and `candidate` do."
+        raise error("bad-option", "these rules take no attention curve", hint=hint)
+    assumed = (name for name in rules.conditions if name.rpartition(".")[2] == "curve_is_right")
+    curve = dict.fromkeys(settings, read_curve(attention))
+    return override(rules, Overrides({}, curve, dict.fromkeys(assumed, True), {}))
 
 
 def _facts(facts: Facts | None, option: str) -> Mapping[str, Value]:
@@ -162,6 +180,7 @@ def judge(
     settings: Mapping[str, str | float] | None = None,
     given: Facts | None = None,
     observed: Facts | None = None,
+    attention: Any = None,
     testers: Iterable[TesterSpec] = (),
     by: str | None = None,
     every: str | None = None,
@@ -183,7 +202,7 @@ def judge(
     loaded = load(
         rules, testers=testers, columns=columns, settings=settings, given=given, observed=observed
     )
-    how = _reading(where, join, reading)
+    loaded, how = load(loaded, attention=attention), _reading(where, join, reading)
     return run.judge(loaded, data, how, by=by, every=every, alpha=alpha, sequential=sequential)
 
 

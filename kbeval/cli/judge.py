@@ -1,6 +1,6 @@
 """`kbeval judge`"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from kbeval.cli.log_options import log_options
 from kbeval.cli.observed import observed_option
 from kbeval.cli.output import format_option, progress, show
 from kbeval.data.options import PERIODS, Reading
+from kbeval.report.paragraphs import wrapped
 
 
 @click.command("judge")
@@ -47,6 +48,15 @@ from kbeval.data.options import PERIODS, Reading
     help="With --every: exit 1 if the latest complete period is worse than those before.",
 )
 @click.option(
+    "--attention", type=click.Path(), metavar="FILE.csv", help="Your own curve of attention."
+)
+@click.option(
+    "--export-attention",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.csv",
+    help="Also write the best curve of attention.",
+)
+@click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.html",
@@ -65,6 +75,8 @@ def command(
     expect: str | None,
     fail_on: Sequence[str],
     fail_on_drop: bool,
+    attention: str | None,
+    export_attention: Path | None,
     report: Path | None,
     reading: Reading,
     form: str,
@@ -94,6 +106,7 @@ def command(
         settings=split_pairs(settings, "--set"),
         given=split_pairs(givens, "--given", "true"),
         observed=observed,
+        attention=attention,
     )
     for scenario in filter(None, (expect, *fail_on)):
         answers(rules, scenario)  # refuses an unknown one before the log is read
@@ -101,6 +114,7 @@ def command(
         from kbeval.report.html import check_report_path, write_report
 
         check_report_path(report)
+    export = _exporter(export_attention) if export_attention else None
     with progress() as stage:
         verdict = judge(
             rules, list(logs) or None, replace(reading, seed=seed, progress=stage), **options
@@ -109,8 +123,26 @@ def command(
             stage("Writing the report")
             write_report(verdict, report)
     show(verdict, form)
+    if export:
+        click.echo(export(verdict), err=form != "text")
     if fail_on_drop and verdict.drop and verdict.drop.gaps:  # a gate must not be idle in silence
         click.echo("\n".join(verdict.drop.gaps), err=True)
     if failures := verdict.failures(expect, fail_on, fail_on_drop):
         click.echo("\n".join(failures), err=True)
         raise SystemExit(1)
+
+
+def _exporter(path: Path) -> Callable[[Any], str]:
+    """Refuses the path before the log is read. What it returns writes a curve, and says so."""
+    import pyarrow as pa
+
+    from kbeval.simulate.writing import new_file_writer
+
+    write = new_file_writer(path)
+
+    def export(verdict: Any) -> str:
+        rows, assumes = verdict.attention()
+        write(pa.Table.from_pylist(rows))
+        return "\n".join(["", *wrapped(f"Wrote the curve to {path}. {assumes}")])
+
+    return export

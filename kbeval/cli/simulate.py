@@ -3,6 +3,7 @@
 import click
 
 from kbeval.cli import (
+    simulate_candidate,
     simulate_clickstream,
     simulate_experiment,
     simulate_launch,
@@ -14,6 +15,7 @@ command = click.Group(
     "simulate",
     commands={
         "ranking": simulate_ranking.command,
+        "candidate": simulate_candidate.command,
         "clickstream": simulate_clickstream.command,
         "experiment": simulate_experiment.command,
         "launch": simulate_launch.command,

@@ -50,7 +50,7 @@ class Sweep(NamedTuple):
     """Totals that take a whole list to work out, of every row. Answered as `Swept`.
 
     `totals(batch, *arguments)` gets a bounded `Batch` of whole lists at a time, and returns arrays
-    by name, which are added up. Needs that agree from `whole` on share one query.
+    or lists by name, which are added up. Needs that agree from `whole` on share a query.
     """
 
     totals: Callable[..., Mapping[Any, Any]]

@@ -20,14 +20,17 @@ _WITH_THE_ORDER = 0.3  # a correlation with position that a response does not ha
 def sort_attributes(plan: Plan, outcomes: list[Outcome]) -> None:
     list_id, item = plan.column("list"), plan.column("item")
     found: dict[str, list[str]] = {"product": [], "customer": []}
-    for column in [c for c in plan.free if not (list_id and c.name in list_id.names)]:
+    # The live score and the query are attributes too.
+    shared = [plan.column("score"), plan.column("query")]
+    free = [c for c in plan.columns if c in plan.free or c in shared]
+    for column in [c for c in free if not (list_id and c.name in list_id.names)]:
         reason = _why_not(column, outcomes, plan.column("position"))
         if not reason and (stray := _stray_text(column)):
             reason = "numbers mixed with text"
             question = f"{spell(column.name)} holds {quote(stray[:80])} among its numbers."
             plan.questions.append(Remark(f"{question} Mend that, and draft again."))
         if reason := reason or _id_like(column, list_id, item):
-            plan.left_out[column.name] = reason
+            plan.left_out |= {} if column in shared else {column.name: reason}
         else:
             role = "product" if _of_product(column, list_id, item) else "customer"
             found[role].append(column.name)

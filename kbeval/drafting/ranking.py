@@ -8,6 +8,7 @@ from kbeval.drafting.common import bind_time, users
 from kbeval.drafting.lists import doubt_position
 from kbeval.drafting.outcomes import MOST_LABELS, Outcome, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
+from kbeval.drafting.rankers import bind_rankers
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
 
@@ -42,6 +43,11 @@ def plan_ranking(plan: Plan) -> None:
     _bind_shuffled(plan, per_list)
     surfaces = [c for c in named(per_list, words.SURFACE) if c in plan.free and c.can_label]
     plan.bind("surface", surfaces, "Where it was shown. Each has its own position bias.")
+    if bind_rankers(plan):
+        plan.rule_base, plan.purpose = "candidate", "Would the candidate's order do better?"
+        if "score" not in plan.guesses and "shuffled" not in plan.guesses:
+            plan.require("score", "the live ranker's score (without it, little can be decided)")
+        return
     sort_attributes(plan, outcomes[:1] + [o for o in outcomes[1:] if _of_row(o, groups)])
     comment = (
         "If `product` holds all that the ranker uses, or its score, this lets kbeval decide more."

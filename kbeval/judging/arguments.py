@@ -74,7 +74,7 @@ def _inputs(rules: RuleBase, call: Call, parameter: str) -> Iterator[Input]:
         )
         yield Input(Role("", optional=True), Kind.ATTRIBUTES, own, enough)
     for role in roles_of(call, parameter):
-        if spec.if_bound and role.optional and not role.sources:
+        if _waits_to_be_bound(call, parameter, role):
             continue
         skips = _skipped(rules, call, role) if Pattern in map(type, role.sources) else frozenset()
         yield Input(_in_columns(rules, role), spec.kind, skips, missing=_missing(rules, spec.kind))
@@ -87,6 +87,12 @@ def _missing(rules: RuleBase, kind: Kind) -> str | None:
     return str(setting.value) if is_own and setting and setting.value else None
 
 
+def _waits_to_be_bound(call: Call, parameter: str, role: Role) -> bool:
+    spec = call.tester.parameters[parameter]
+    by_name = not spec.if_bound or spec.by_name_with in call.arguments
+    return not by_name and role.optional and not role.sources
+
+
 def _skipped(rules: RuleBase, call: Call, role: Role) -> frozenset[Role]:
     """A pattern must not sweep up the outcome, or a column that the outcome is made from.
 
@@ -96,7 +102,15 @@ def _skipped(rules: RuleBase, call: Call, role: Role) -> frozenset[Role]:
     reserved = (name for name in call.arguments if call.tester.parameters[name].reserved)
     own = (other for parameter in reserved for other in roles_of(call, parameter))
     named = (other for other in rules.roles.values() if other.declared or other.sources)
-    return frozenset(_in_columns(rules, other) for other in (*own, *named) if other != role)
+    calls = (condition.call for condition in rules.conditions.values() if condition.call)
+    idle = {
+        other
+        for each in calls
+        for parameter in each.arguments
+        for other in roles_of(each, parameter)
+        if _waits_to_be_bound(each, parameter, other)
+    }
+    return frozenset(_in_columns(rules, other) for other in {*own, *named} - {role, *idle})
 
 
 def _in_columns(rules: RuleBase, role: Role) -> Role:

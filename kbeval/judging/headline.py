@@ -30,9 +30,12 @@ def _could_rule_out(case: Case, known: Findings, name: str) -> bool:
 
 
 def _effect(name: str, found: Measurement, alpha: float, sequential: bool) -> Effect:
+    found = found.headline or found
     centre, printed = found.estimate.back(found.estimate.value), found.interval(alpha, sequential)
     if found.relative is None:
         return Effect(name, found.metric or name, centre, printed)
+    if found.relative is found.estimate:
+        return Effect(name, found.metric or name, centre, printed, centre, printed)
     share = found.relative.back(found.relative.value)
     own, ends = (e.interval(alpha, sequential) for e in (found.estimate, found.relative))
     low, high = (

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from kbeval.judging.attention import Attention, best_attention
 from kbeval.judging.watch import Drop
 from kbeval.logic.diagnosis import Explanations
 from kbeval.model.errors import error
@@ -250,6 +251,10 @@ class Verdict(Result, Judgement):
                 for change in self.drop.falls
             ]
         return found
+
+    def attention(self) -> Attention:
+        """The curve from the best source, and what that assumes."""
+        return best_attention(self)
 
     def _parts(self) -> list[tuple[str | None, Judgement]]:
         return [(None, self), *((group.key, group) for group in self.groups)]

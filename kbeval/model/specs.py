@@ -39,6 +39,7 @@ class Parameter:
     # Unless one of these parameters is filled, the log's other columns fill it, just as stored.
     rest_unless: tuple[str, ...] | None = None
     if_bound: bool = False  # whether it takes only a role that a line binds, and no column by name
+    by_name_with: str = ""  # unless the call passes this argument too
     reserved: bool = True  # whether a pattern in another argument skips its column
 
 

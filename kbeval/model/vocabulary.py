@@ -114,6 +114,10 @@ ITEM = Meaning(
 )
 TIME = Meaning(_set("timestamp datetime date ts"), _set("time day week month event created dt"))
 SURFACE = Meaning(_set("surface placement widget carousel"), _set("device platform layout page"))
+SCORE = _set("score scores pctr pcvr logit prediction predicted pred prob probability")
+RANKER = _set("ranker model v a b c")
+CANDIDATE = _set("candidate cand challenger new next proposed shadow experimental alt")
+QUERY = Meaning(frozenset(), _set("query keyword keywords search term terms q text string user"))
 SHUFFLED = Meaning(
     _set("random shuffled shuffle randomized randomised"), _set("explore exploration")
 )

@@ -32,8 +32,11 @@ _GAINED = {
         "known_before",
         "cap",
         "quantile",
+        "attention",
+        "lists_with_outcome",
+        "most_stopping",
     },
-    syntax.RoleLine: {"strata", "covariates", "size", "variance"},
+    syntax.RoleLine: {"strata", "covariates", "size", "variance", "score", "query"},
 }
 
 
@@ -53,7 +56,8 @@ def yield_names(files: Sequence[File], testers: Mapping[str, TesterSpec]) -> dic
         qualified = names | qualified
         _rewrite(readers, _statement, names)
         own = {line.name.value for kind in _GAINED for _, line in file.statements.get(kind, ())}
-        _rewrite(readers, _arguments, {name: f"{file.base}.{name}" for name in own & passed})
+        if file.base in _KEPT:  # a newer base has had its roles and settings from the start
+            _rewrite(readers, _arguments, {name: f"{file.base}.{name}" for name in own & passed})
     return qualified
 
 

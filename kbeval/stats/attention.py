@@ -45,23 +45,30 @@ class Curve:
     logs: Floats
     beside: Scatter | None = None  # by the buckets of the lists that it is then used on
     apart: tuple[Scatter, ...] = ()  # by other clusters; the widest reading counts
-    leaning: Floats | None = None  # [part, slot]: independent errors that come of smoothing
+    leaning: Sequence[Floats] = ()  # independent errors of all slots, which come of smoothing
     slack: Floats | None = None  # each slot's stated error, which may all fall the worst way
 
     @property
     def attention(self) -> Floats:
         return np.exp(self.logs)
 
+    def pull(self, gradient: Floats) -> Floats:
+        """The covariance of the logs with a number that has this gradient."""
+        first = self.beside or next(iter(self.apart), None)
+        parts = [*self.leaning, *(first.influence if first else ())]
+        parts += [] if self.slack is None else [self.slack * np.sign(gradient)]
+        return sum((part * (part @ gradient) for part in parts), np.zeros(len(gradient)))
+
 
 def with_error(
     value: float, own: Floats, gradients: Sequence[tuple[Curve, Floats]], buckets: int
 ) -> Estimate:
     """A number that depends on curves by these gradients, and on each bucket by `own`."""
-    steady = sum(float(np.sum((c.leaning @ g) ** 2)) for c, g in gradients if c.leaning is not None)
+    steady = sum(float(part @ g) ** 2 for c, g in gradients for part in c.leaning)
     steady += sum(float(c.slack @ abs(g)) for c, g in gradients if c.slack is not None) ** 2
     readings = []
     for way in range(-1, max((len(curve.apart) for curve, _ in gradients), default=0)):
-        chosen = [(c.beside if way < 0 else c.apart[way : way + 1][0], g) for c, g in gradients]
+        chosen = [(c.beside if way < 0 else c.apart[way], g) for c, g in gradients]
         scatters = [(scatter, gradient) for scatter, gradient in chosen if scatter]
         through = sum((s.influence @ gradient for s, gradient in scatters), np.zeros(len(own)))
         leverage = sum((s.leverage for s, _ in scatters), np.zeros(len(own)))
@@ -86,6 +93,14 @@ def limits(curve: Curve, alpha: float) -> tuple[Floats, Floats]:
     return low, high
 
 
+def steepness(depths: Floats, weights: Floats) -> Floats:
+    """What to multiply a curve's logs by, for the power of the slot that fits them best."""
+    height = -np.log(depths)
+    height -= weights @ height / max(weights.sum(), NOISE)
+    direction: Floats = weights * height / max(weights @ height**2, NOISE)
+    return direction
+
+
 def fit_curve(contests: Contests, depths: Floats, beside: bool) -> Curve:
     """`depths` are the slots' numbers. `beside`: whether the first clustering is the lists' own."""
     slots, falls = len(depths), np.diff(np.log(depths))
@@ -104,7 +119,8 @@ def fit_curve(contests: Contests, depths: Floats, beside: bool) -> Curve:
         spreads = np.concatenate([[_POWER_SPREAD], rough * steps, contests.spreads])
         chance = 1 / (1 + np.exp(-np.clip(offset + design @ coefficients, -30, 30)))
         weight = chance * (1 - chance)
-        covariance = np.linalg.inv((design.T * cases * weight) @ design + np.diag(spreads**-2.0))
+        information = (design.T * cases * weight) @ design + np.diag(spreads**-2.0)
+        covariance = np.linalg.inv(information)
         change = covariance @ (design.T @ (won - cases * chance) - coefficients / spreads**2)
         coefficients += change / max(1, abs(design @ change).max(initial=0) / 2)
         seen = (coefficients**2 + np.diag(covariance))[1:slots] / steps**2
@@ -113,16 +129,17 @@ def fit_curve(contests: Contests, depths: Floats, beside: bool) -> Curve:
             break
 
     def scatter(wins: Floats) -> Scatter:
-        residuals = wins[:, 0] - wins.sum(axis=1) * chance
-        leverage = wins.sum(axis=1) @ weight
-        scores = residuals @ design
+        """By leaving each bucket out, since a fit passes through the few that may dominate it."""
+        residuals, own = wins[:, 0] - wins.sum(axis=1) * chance, wins.sum(axis=1) * weight
+        leverage, scores = own.sum(axis=1), residuals @ design
         scores -= np.outer(leverage / max(leverage.sum(), NOISE), scores.sum(axis=0))
-        return Scatter(scores @ covariance @ to_logs.T, leverage)
+        without = information - (design.T * own[:, None]) @ design
+        return Scatter(np.linalg.solve(without, scores[..., None])[..., 0] @ to_logs.T, leverage)
 
     scatters = [scatter(wins) for wins in contests.wins]
     return Curve(
         usual + to_logs @ coefficients,
         scatters.pop(0) if beside else None,
         tuple(scatters),
-        (covariance / spreads[:, None]) @ to_logs.T,
+        list((covariance / spreads[:, None]) @ to_logs.T),
     )

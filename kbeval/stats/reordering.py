@@ -1,6 +1,7 @@
 """What another order of the same rows would bring, from a table of outcomes by old and new slot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,10 +28,15 @@ class Reordering(NamedTuple):
     displaced: float = 0  # of the further events, the share that only take another's place
 
 
-def gain(parts: Sequence[Reordering]) -> Estimate:
-    """The change in the outcome, as a fraction, with the errors of the curves too."""
+def gain(parts: Sequence[Reordering], bent: bool = False) -> Estimate:
+    """The change in the outcome, as a fraction, with the errors of the curves too.
+
+    The gain is convex in the curves, so a straight interval stops short at its upper end. `bent`
+    stretches that end to the gain two errors away, and leaves the lower one where it is.
+    """
     totals = sum(part.moves.outcomes.sum(axis=(1, 2)) for part in parts) + np.zeros(1)
     total, changes, gradients = max(float(totals.sum()), NOISE), np.zeros(len(totals)), []
+    bend = 0.0
     for (outcomes, events), curve, displaced in parts:
         # What is displaced is an outcome of the usual size, whatever takes its place.
         net = outcomes - displaced * events * outcomes.sum() / max(events.sum(), NOISE)
@@ -38,9 +44,43 @@ def gain(parts: Sequence[Reordering]) -> Estimate:
         changes += (net * (ratios - 1)).sum(axis=(1, 2))
         moved = net.sum(axis=0) * ratios / total
         gradients.append((curve, moved.sum(axis=0) - moved.sum(axis=1)))
+        if bent:
+            pull = curve.pull(gradients[-1][1])
+            bend += float((moved * (pull - pull[:, None]) ** 2).sum())
     value = float(changes.sum() / total)
     own = (changes - value * totals) / total
-    return with_error(value, own, gradients, int(np.count_nonzero(totals)))
+    found = with_error(value, own, gradients, int(np.count_nonzero(totals)))
+    bend = max(bend, 0) / max(found.error**2, NOISE)
+    return replace(found, value=value + bend, error=found.error + bend / 2)
+
+
+def slope_of_appeal(parts: Sequence[tuple[Floats, Curve, Floats]]) -> Estimate:
+    """The power of the slot by which the outcome falls within lists, once attention is taken out.
+
+    Each part is a shuffle's table of events, the curve, and the slots' numbers. At that power,
+    each two rows of a list share their outcomes as their attention and appeal foretell.
+    """
+    leads = [np.log(depths / depths[:, None]) for _, _, depths in parts]  # of the row taken
+    slope = 0.0
+    for _ in range(_ROUNDS):
+        lost = [
+            1 / (1 + np.exp(np.clip(slope * lead, -30, 30)) / _ratios(curve.logs))
+            for lead, (_, curve, _) in zip(leads, parts, strict=True)
+        ]
+        # Weighted by the pair's attention, as a regression would.
+        tables = [table * (c.attention + c.attention[:, None]) for table, c, _ in parts]
+        each = list(zip(tables, leads, lost, strict=True))
+        scores = sum((table * lead * chance).sum(axis=(1, 2)) for table, lead, chance in each)
+        pulls = [table.sum(axis=0) * lead * chance * (1 - chance) for table, lead, chance in each]
+        size = max(sum((p * lead).sum() for p, lead in zip(pulls, leads, strict=True)), NOISE)
+        slope += (step := float(np.clip(np.sum(scores) / size, -1, 1)))
+        if abs(step) < 1e-9:
+            break
+    gradients = [
+        (curve, (pull.sum(axis=0) - pull.sum(axis=1)) / size)
+        for pull, (_, curve, _) in zip(pulls, parts, strict=True)
+    ]
+    return with_error(slope, scores / size, gradients, int(np.count_nonzero(scores)))
 
 
 def share_of_stopping(events: Floats, curve: Curve, rates: Floats, lost: float) -> float:
@@ -67,7 +107,7 @@ def extreme_curve(outcomes: Floats, least: Floats, most: Floats, highest: bool) 
             before = falls.copy()
             for k in range(1, len(table)):
                 moved = table * _ratios(_logs(falls))
-                # The outcome is up * exp(x) + down * exp(-x) + the rest, for a change x in one fall.
+                # As one fall grows by x, the outcome is up * exp(x) + down * exp(-x) + the rest.
                 up, down = moved[k:, :k].sum() + NOISE, moved[:k, k:].sum() + NOISE
                 now, ends = falls[k - 1], (least[k - 1], most[k - 1])
                 if highest:
@@ -83,11 +123,11 @@ def extreme_curve(outcomes: Floats, least: Floats, most: Floats, highest: bool) 
 def break_even(parts: Sequence[Reordering]) -> float | None:
     """The share of the curves' fall above which the moves gain. None if they never do."""
     tables = [(part.moves.outcomes.sum(axis=0), part.curve.logs) for part in parts]
-    shares = np.linspace(0, 1, 101)[1:]
+    shares = np.arange(1, 101) / 100
     gains = [sum((t * (_ratios(share * logs) - 1)).sum() for t, logs in tables) for share in shares]
     # The gain is convex in the share and starts at 0, so it turns positive at most once.
     gaining = np.flatnonzero(np.array(gains) > NOISE)
-    return float(shares[gaining[0]] - shares[0]) if len(gaining) else None
+    return int(gaining[0]) / 100 if len(gaining) else None
 
 
 def _logs(falls: Floats) -> Floats:

@@ -15,7 +15,7 @@ from kbeval.data.field import Field
 from kbeval.data.needs import MOST_LABELS, Sweep
 from kbeval.data.planner.compiling import compiled
 from kbeval.data.planner.groups import segment_text
-from kbeval.data.planner.slices import one_part, sliced_to
+from kbeval.data.planner.slices import sliced_to
 from kbeval.data.terms import Term
 
 _WHOLE, _LABEL = "_whole", "_label"
@@ -56,7 +56,7 @@ def answer_sweeps(
         for need, swept in found[sum(own.values())].items():
             totals = swept.setdefault(label, {})
             for name, more in need.totals(batch, *need.arguments).items():
-                totals[name] = totals.get(name, 0) + more
+                totals[name] = totals[name] + more if name in totals else more
     return [[group[need] for need in needs] for group in found]
 
 
@@ -72,7 +72,8 @@ def _selected(
     """The columns to fetch. Lists go by a hash, which sorts faster than their ids."""
     engine, whole = dataset.engine, [field.name for field in need.whole]
     if need.sliced and sliced_to(rows) > 1:
-        frame = one_part(engine, frame, whole, sliced_to(rows))
+        frame = with_draw(engine, frame, whole, dataset.seed, "_slice")
+        frame = frame.filter(nw.col("_slice") < 1 / sliced_to(rows)).drop("_slice")
     if sums:
         alike = {*kept, *whole, *(field.name for field in (*draws, need.by) if field)}
         frame = frame.with_columns(**{name: compiled(term, {}) for term, name in sums.items()})

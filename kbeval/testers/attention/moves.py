@@ -41,7 +41,10 @@ def sorted_by(rows: Shown, scores: Floats) -> Moves:
     new = rows.band.copy()
     new[free[np.lexsort([-scores[free], rows.run[free]])]] = rows.band[free]
     at = rows.events[counted[rows.events]]
-    shape, cells = (BUCKETS, len(rows.slots), len(rows.slots)), (rows.bucket[at], rows.band[at], new[at])
+    shape, cells = (
+        (BUCKETS, len(rows.slots), len(rows.slots)),
+        (rows.bucket[at], rows.band[at], new[at]),
+    )
     return Moves(table(shape, cells, rows.outcome[at]), table(shape, cells, rows.cases[at]))
 
 

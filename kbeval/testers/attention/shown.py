@@ -28,6 +28,9 @@ class Listing(NamedTuple):
     surfaces: tuple[tuple[str, Slots], ...]
     amounts: bool  # whether the outcome's size is a price or the like, which no slot changes
 
+    def cases(self, outcome: Floats) -> Floats:
+        return (outcome > 0).astype(float) if self.amounts else outcome
+
 
 @dataclass(frozen=True)
 class Shown(Runs):
@@ -71,8 +74,7 @@ def shown(batch: Batch, listing: Listing) -> Shown:
     if merged:
         outcome, draw = merged.sums(outcome), np.maximum.reduceat(draw, merged.starts)
         run, place, ranked = run[is_new], place[is_new], ranked[is_new]
-    cases = (outcome > 0) * 1.0 if listing.amounts else outcome
-    return Shown(run, slots, place, outcome, cases, buckets(draw), ranked, merged)
+    return Shown(run, slots, place, outcome, listing.cases(outcome), buckets(draw), ranked, merged)
 
 
 def buckets(draws: Floats) -> Codes:
@@ -90,16 +92,18 @@ def count_lists(batch: Batch, listing: Listing) -> dict[str, Any]:
     rows, size = shown(batch, listing), len(shown(batch, listing).slots)
     taken = (rows.outcome > 0) & rows.ranked
     followed = (rows.run[1:] == rows.run[:-1]) & rows.ranked[1:]
-    passed = np.cumsum(rows.slots.usual) - rows.slots.usual
-    skipped = passed[rows.place[1:]] - (passed + rows.slots.usual)[rows.place[:-1]]
+    top = rows.starts[(rows.sizes > 1) & rows.ranked[rows.starts]]
+    first, second = taken[top], taken[top + 1]
+    before: Codes = np.cumsum([0, *rows.slots.usual])
+    skipped = before[rows.place[1:]] - before[rows.place[:-1] + 1]
     return {
         "lists": int(rows.ranked[rows.starts].sum()),
         "lists_taken": int(np.count_nonzero(rows.sums(taken * 1))),
         "rows": np.bincount(rows.band, rows.ranked, size),
         "events": np.bincount(rows.band, taken, size),
         "outcome": np.bincount(rows.band, rows.outcome * rows.ranked, size),
-        "followed": np.bincount(rows.band[:-1], followed, size),
-        "both": int((followed & taken[1:] & taken[:-1]).sum()),
+        # How many lists there are, and how often the first row, the second and both are taken.
+        "tops": np.array([len(top), *map(np.count_nonzero, (first, second, first & second))]),
         "skipped": int(skipped @ followed),
         # An impression and its click are two rows, and a third is seldom honest.
         "crowded": int((rows.merged.sizes > 2).sum()) if rows.merged else 0,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ class Slots:
     positions: tuple[float, ...]
     rows: tuple[float, ...]
     pinned: tuple[float, ...] = ()  # positions
+    # Some scores and their normal quantiles, which take out whatever skew the score has.
+    scale: tuple[tuple[float, ...], tuple[float, ...]] = ((0.0,), (0.0,))
 
     @cached_property
     def top(self) -> int:
@@ -73,9 +76,10 @@ def count_positions(batch: Batch, position: Field, sums: tuple[Term, ...]) -> di
 
 def count_order(
     batch: Batch, position: Field, score: Field, shuffled: Field | None
-) -> dict[tuple[float, float], Floats]:
-    """For pairs of nearby positions: how many have scores, and how many are out of order."""
-    scores, found = batch.numbers[score], {}
+) -> dict[Any, Any]:
+    """The scores; and for nearby positions, how many pairs there are and how many are reversed."""
+    scores = batch.numbers[score]
+    found: dict[Any, Any] = {"scores": [scores[np.isfinite(scores)]]}
     if shuffled:
         scores = np.where(batch.numbers[shuffled] == 0, scores, np.nan)
     positions, place = np.unique(batch.numbers[position], return_inverse=True)
@@ -96,8 +100,18 @@ def lay_out(positions: Swept, order: Swept) -> tuple[tuple[str, Slots], ...]:
     for label, totals in sorted(positions.items()):
         own = tuple(sorted(totals))
         rows = tuple(float(totals[position][0]) for position in own)
-        surfaces.append((label, Slots(own, rows, _pinned(order.get(label, {})))))
+        pairs = dict(order.get(label, {}))
+        scale = _scale(np.concatenate([[], *pairs.pop("scores", [])]))
+        surfaces.append((label, Slots(own, rows, _pinned(pairs), scale)))
     return tuple(surfaces)
+
+
+def _scale(scores: Floats) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    normal = np.linspace(-4, 4, 81)
+    shares = np.array([NormalDist().cdf(z) for z in normal])
+    knots = np.sort(scores)[(shares * len(scores)).astype(np.intp)] if len(scores) else normal
+    distinct, which = np.unique(knots, return_inverse=True)
+    return tuple(distinct.tolist()), tuple(np.bincount(which, normal) / np.bincount(which))
 
 
 def _pinned(order: Mapping[tuple[float, float], Any]) -> tuple[float, ...]:

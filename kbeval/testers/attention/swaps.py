@@ -1,4 +1,4 @@
-"""Attention from rows that are alike in any slot: a shuffled list's, or one item's for one query."""
+"""Attention from rows that are alike in any slot: a shuffled list's, or a query's one item."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,6 +20,14 @@ def count_slice(batch: Batch, listing: Listing) -> dict[str, Any]:
     return {"by_list": met_in_lists(rows, events, guess, rows.cases[events])}
 
 
+def count_leaning(batch: Batch, listing: Listing, score: Field) -> dict[str, float]:
+    """For each shuffled list, how many more of its neighbours fall in the score than rise."""
+    rows = shown(batch, listing)
+    steps = np.nan_to_num(np.sign(np.diff(rows.of_slots(batch.numbers[score]), append=np.nan)))
+    lean = rows.sums(steps * (np.diff(rows.run, append=-1) == 0) * ~rows.ranked)
+    return {"lean": float(lean.sum()), "squares": float(lean @ lean)}
+
+
 def count_repeats(
     batch: Batch, listing: Listing, query: Field, item: Field, showings: Term, taken: Term
 ) -> dict[str, Any]:
@@ -31,7 +39,10 @@ def count_repeats(
     shape = int(wanted.sum()), len(slots)
     shown_ = table(shape, (number[inside], band[inside]), batch.numbers[showings][inside])
     at = np.flatnonzero(inside & (cases > 0))
-    draws = {"by_pair": (batch.draws[query] + batch.draws[item]) % 1, "by_query": batch.draws[query]}
+    draws = {
+        "by_pair": (batch.draws[query] + batch.draws[item]) % 1,
+        "by_query": batch.draws[query],
+    }
     return {
         name: dealt(shown_, number[at], buckets(draw[at]), band[at], _guess(slots), cases[at])
         for name, draw in draws.items()

@@ -61,6 +61,7 @@ class Measurement:
     charts: tuple[Chart, ...] = ()
     metric: str = ""  # what the estimate is of, such as "spend per user"
     relative: Estimate | None = None  # the estimate as a fraction of its base, with that error too
+    headline: "Measurement | None" = None  # the verdict's main number, where it is not the estimate
 
     def read(self, alpha: float, sequential: bool = False) -> Evidence:
         values, reasons = self.possible(alpha, sequential)

@@ -15,7 +15,7 @@ from kbeval.model.specs import Amount, Parameter, TesterSpec, keyword_for
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
-    from kbeval.data.needs import Need, Totals
+    from kbeval.data.needs import Need
     from kbeval.testers.base.measurement import Measurement
 
 
@@ -57,7 +57,7 @@ class Tester(ABC):
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
         return TesterSpec(name, (cls.__doc__ or "").partition("\n")[0], cls.values, parameters, cls)
 
-    def survey(self) -> Mapping[str, Totals]:
+    def survey(self) -> Mapping[str, Need]:
         """What it must know of the whole log before it can state its needs, such as the arms."""
         return {}
 
