@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from dataclasses import replace
 
 import narwhals as nw
 import numpy as np
@@ -24,6 +25,7 @@ from kbeval.model.errors import KbevalError
 from kbeval.model.roles import Input, Kind, Role
 from kbeval.rules.arguments import parse_filter, parse_sources
 from kbeval.rules.loading import parse_rules
+from kbeval.simulate import candidate, candidate_worlds
 from tests import awkward
 
 pytest.importorskip("pyspark", reason="the extra `spark` is not installed")
@@ -244,6 +246,15 @@ def test_each_shipped_rule_base_prints_the_same(spark, tmp_path, base):
         rules.write_text(f'include "{base}"')
     embedded, cluster = (kbeval.judge(rules, log, engine=name) for name in ("duckdb", "spark"))
     assert any(found.measured for found in embedded.conditions.values())
+    assert repr(cluster) == repr(embedded)
+
+
+def test_a_candidate_is_judged_alike_in_several_parts(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr("kbeval.data.engines.spark._PART_ROWS", 30_000)
+    world = replace(candidate_worlds.WORLDS["devices"], queries=900, shuffled=0.2)
+    candidate.simulate(world, 5_000, 0)[0].to_pandas().to_parquet(log := tmp_path / "log.parquet")
+    embedded, cluster = (kbeval.judge("candidate", log, engine=e) for e in ("duckdb", "spark"))
+    assert sum(found.interval is not None for found in embedded.conditions.values()) == 3
     assert repr(cluster) == repr(embedded)
 
 

@@ -80,7 +80,7 @@ def slope_of_appeal(parts: Sequence[tuple[Floats, Curve, Floats]]) -> Estimate:
         (curve, (pull.sum(axis=0) - pull.sum(axis=1)) / size)
         for pull, (_, curve, _) in zip(pulls, parts, strict=True)
     ]
-    return with_error(slope, scores / size, gradients, int(np.count_nonzero(scores)))
+    return with_error(slope, np.divide(scores, size), gradients, int(np.count_nonzero(scores)))
 
 
 def share_of_stopping(events: Floats, curve: Curve, rates: Floats, lost: float) -> float:

@@ -64,8 +64,8 @@ class OrderWorth(Sourced, OfAppeal):
             details=details | more | {"displaced": found.displaced},
             charts=charts,
             headline=Measurement(
- worth, 0, cross_checks=checks, metric=self.of.label, relative=worth
-),
+                worth, 0, cross_checks=checks, metric=self.of.label, relative=worth
+            ),
         )
 
 

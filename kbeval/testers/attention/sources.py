@@ -85,9 +85,11 @@ def _require_cases(wins: list[Floats], source: str) -> None:
 
 def observed_logs(lists: Mapping[str, Any]) -> Floats:
     """The outcome's own curve. A slot with no events counts as having half of one."""
-    logs: Floats = np.log((lists["events"] + 0.5) / (lists["rows"] + 0.5))
-    reached = np.maximum.accumulate(np.arange(len(logs)) * (lists["rows"] > 0))
-    return np.subtract(logs[reached], logs[0], dtype=float)
+    rows = lists["rows"]
+    reached = np.maximum.accumulate(np.arange(len(rows)) * (rows > 0))
+    rates = ((lists["events"] + 0.5) / (rows + 0.5))[reached]
+    logs: Floats = np.log(rates / rates[0])
+    return logs
 
 
 def observed_power(lists: Mapping[str, Any], slots: Slots) -> float:

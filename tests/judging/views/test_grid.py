@@ -18,6 +18,8 @@ def test_each_cell_of_a_good_ranker():
         "appeal_order": ["fits", "out", "out"],
         "rank_gradient": ["fits", "fits", "fits"],
         "beats_shuffle": ["open", "open", "open"],
+        "worth_by_ties": ["open", "open", "open"],
+        "worth_by_slice": ["open", "open", "fits"],
     }
     assert grid.cell(verdict, verdict.rules, "bad", "appeal_order").expects == "none or negative"
 

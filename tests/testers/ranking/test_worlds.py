@@ -43,6 +43,7 @@ def test_position_bias_fools_the_papers_rule_and_not_ours():
     assert verdict.status == "undecided"
     assert [(step.kind, step.conditions, step.verdict) for step in verdict.next] == [
         ("column", ("beats_shuffle",), None),
+        ("column", ("worth_by_ties",), None),
         ("assumption", ("complete_log",), "irrelevant"),
     ]
 
