@@ -1,12 +1,14 @@
 """`candidate` and the attention curve beside their peers, as whole commands.
 
-python -m benchmarks.candidate_speed [--lists N ...] [--huge]
+python -m benchmarks.candidate_speed [--lists N ...] [--huge] [--toolkit PYTHON]
 """
 
 import argparse
+import json
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pyarrow.compute as pc
 from pyarrow import parquet
 
@@ -15,14 +17,17 @@ from kbeval.simulate.candidate import simulate
 from kbeval.simulate.candidate_worlds import WORLDS
 
 _PART = 200_000  # lists
-# Its package imports PyTorch for another estimator. The peer is spared that.
 _TOOLKIT = """
-import sys, types, pandas as pd
-unused = "ultr_bias_toolkit.bias.intervention_harvesting.all_pairs"
-sys.modules[unused] = types.SimpleNamespace(AllPairsEstimator=None)
+import sys, pandas as pd
 from ultr_bias_toolkit.bias.intervention_harvesting import PivotEstimator
 log = pd.read_parquet(sys.argv[1], columns=["query", "item", "position", "outcome"])
 print(PivotEstimator()(log.rename(columns={"outcome": "click"}), "query", "item"))
+"""
+# Its package imports PyTorch for another estimator, which this spares it.
+_SPARED = """
+import sys, types
+unused = "ultr_bias_toolkit.bias.intervention_harvesting.all_pairs"
+sys.modules[unused] = types.SimpleNamespace(AllPairsEstimator=None)
 """
 # It is told the curve, and gives no interval.
 _RANKKIT = """
@@ -41,14 +46,14 @@ for policy in (bias.logged_policy, bias.policy_from(rankings)):
 """
 
 
-def saved(name, world, lists):
+def saved(name, world, lists, drop=()):
     path = SCRATCH / f"{name}-{lists}.parquet"
     if not path.exists():
         SCRATCH.mkdir(parents=True, exist_ok=True)
-        part = simulate(world, min(lists, _PART), 0)[0]
+        part = simulate(world, min(lists, _PART), 0)[0].drop_columns(drop)
         with parquet.ParquetWriter(draft := path.with_suffix(".new"), part.schema) as writer:
             for first in range(0, lists, _PART):
-                part = simulate(world, min(lists, _PART), first)[0]
+                part = simulate(world, min(lists, _PART), first)[0].drop_columns(drop)
                 for column in {"list", "query"} & set(part.column_names):
                     at = part.column_names.index(column)
                     part = part.set_column(at, column, pc.add(part[column], first))
@@ -57,32 +62,64 @@ def saved(name, world, lists):
     return path
 
 
-def rows(lists):
-    log = saved("candidate", WORLDS["better"], lists)
+def as_lines(log):
+    """The two files that rankkit's command takes. Writing them is not timed."""
+    paths = log.with_suffix(".shown.jsonl"), log.with_suffix(".next.jsonl")
+    if not paths[1].exists():
+        table = parquet.read_table(log)
+        item, taken, score = (
+            table[name].to_numpy().reshape(-1, 10) for name in ("item", "outcome", "candidate")
+        )
+        item = item.astype(str)
+        orders = item, np.take_along_axis(item, np.argsort(-score), 1)
+        for path, order in zip(paths, orders, strict=True):
+            with path.open("w") as file:
+                for at, ranking in enumerate(order.tolist()):
+                    clicks = item[at][taken[at] > 0].tolist()
+                    print(json.dumps({"qid": at, "ranking": ranking, "clicks": clicks}), file=file)
+    return paths
+
+
+def rows(lists, toolkit):
+    log, python = saved("candidate", WORLDS["better"], lists), sys.executable
     ours = run([*KBEVAL, "judge", "candidate", log], 3)
     assert ours.output.startswith("Decided: better")
-    yield "The comparison, beside rankkit", ours, run([sys.executable, "-c", _RANKKIT, log], 2)
-    log = saved("repeats", replace(WORLDS["repeats"], queries=5_000), lists)
-    peer = run([sys.executable, "-c", _TOOLKIT, log], 3)
-    ours = run([*KBEVAL, "judge", "candidate", log, "--given", "repeats_are_chance"], 3)
-    yield "The curve and the comparison, beside ultr-bias-toolkit's curve", ours, peer
+    yield (
+        "`candidate`",
+        "`rankkit bias`",
+        ours,
+        run([python, "-m", "rankkit", "bias", *as_lines(log)]),
+    )
+    yield "`candidate`", "rankkit's sum alone", ours, run([python, "-c", _RANKKIT, log])
+    log = saved("repeats", replace(WORLDS["repeats"], queries=5_000), lists, drop=["list"])
+    options = "-c", "query=query", "--given", "repeats_are_chance"
+    ours = run([*KBEVAL, "judge", "attention", log, *options], 3)
+    if toolkit:
+        yield "`attention`", "ultr-bias-toolkit", ours, run([toolkit, "-c", _TOOLKIT, log], 3)
+    yield (
+        "`attention`",
+        "the same, spared PyTorch",
+        ours,
+        run([python, "-c", _SPARED + _TOOLKIT, log], 3),
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lists", type=int, nargs="*", default=[200_000, 1_000_000])
     parser.add_argument("--huge", action="store_true", help="also judge 100 million rows")
+    parser.add_argument("--toolkit", help="a Python that has ultr-bias-toolkit with PyTorch")
     options = parser.parse_args()
     print_table(
-        ("Work", "Rows", "kbeval", "Peer", "Ratio"),
+        ("kbeval", "Peer", "Rows", "kbeval", "Peer", "Ratio"),
         (
             (
-                *(work, f"{10 * lists:,}"),
+                *(work, other, f"{10 * lists:,}"),
                 *(f"{r.seconds:.2f} s, {r.megabytes:,.0f} MB" for r in (ours, peer)),
                 f"{peer.seconds / ours.seconds:.1f}×",
             )
             for lists in options.lists
-            for work, ours, peer in rows(lists)
+            for work, other, ours, peer in rows(lists, options.toolkit)
         ),
     )
     if options.huge:

@@ -28,8 +28,8 @@ def best_attention(verdict: Verdict) -> Attention:
     raise error(
         "no-attention",
         "this log gives no attention curve that can be trusted",
-        hint="It takes `ranking` or `candidate` with `list`, and one of `score`, `shuffled`, or"
-        " `query` with `item`. Where they are bound, the verdict says what stood in the way.",
+        hint="It takes `score` or `shuffled` with `list`, or `query` with `item`. The rule base"
+        " `attention` needs nothing more. Where they are bound, the verdict says why.",
     )
 
 

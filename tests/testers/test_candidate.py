@@ -255,8 +255,16 @@ def test_an_exported_curve_is_right_and_can_be_passed_back(tmp_path):
 def test_the_curve_on_yandex_is_the_poisson_regressions(shared_data):
     columns = {"list": "serp_id", "query": "query_id", "item": "doc_id", "outcome": "click"}
     curve = attention(kbeval.judge("ranking", shared_data / "yandex", columns))
+    del columns["list"]
+    assert curve.equals(attention(kbeval.judge("attention", shared_data / "yandex", columns)))
     expected = [1, 0.71, 0.57, 0.46, 0.36, 0.32, 0.29, 0.24, 0.24, 0.23]
     assert curve.attention.to_numpy() == pytest.approx(expected, abs=0.01)
+
+
+def test_the_curve_alone_has_its_true_power():
+    verdict = kbeval.judge("attention", world("better")[0], {"score": "score"})
+    assert verdict.scenario == "falls"
+    assert verdict.effect.interval[0] < 0.9 < verdict.effect.interval[1]
 
 
 def test_ranking_says_what_the_order_is_worth():

@@ -50,6 +50,11 @@ class Attentive(Tester):
     )
     listing: Listing
 
+    @property
+    def by_list(self) -> bool:
+        """Whether it looks at whole lists, which takes a sort of every row."""
+        return True
+
     def lacking(self, source: str) -> tuple[str, ...]:
         return tuple(name for name in SOURCES[source] if not self.argument(name))
 
@@ -59,7 +64,7 @@ class Attentive(Tester):
     def survey(self) -> Mapping[str, Need]:
         from kbeval.testers.attention.slots import count_order, count_positions
 
-        if not self.list_:
+        if self.by_list and not self.list_:
             raise Unmeasurable("it takes a list id", lacks=("list",))
         outcome, place = number(self.of), (self.position,)
         sums = ONE, number(outcome > 0), number(outcome.equals(1)), number(outcome < 0)
@@ -68,7 +73,7 @@ class Attentive(Tester):
                 count_positions, (self.position, sums), (), (), place, *place, self.surface, sums
             )
         }
-        if self.score:
+        if self.score and self.list_ and self.by_list:
             fields = self.position, self.score, self.shuffled
             needs["order"] = Sweep(
                 count_order, fields, fields, (), (self.list_,), *place, self.surface, sliced=True
@@ -113,7 +118,7 @@ class Attentive(Tester):
         """Each under its source's name, beside the lists' own totals."""
         from kbeval.testers.attention import shown, swaps, ties
 
-        needs: dict[str, Need] = {"lists": self.sweep(shown.count_lists)}
+        needs: dict[str, Need] = {"lists": self.sweep(shown.count_lists)} if self.by_list else {}
         if "ties" in sources:
             named = self.item or self.query
             needs["ties"] = self.sweep(ties.count_ties, self.score, named, ids=(named,))

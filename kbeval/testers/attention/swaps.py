@@ -46,6 +46,9 @@ def count_repeats(
     return {
         name: dealt(shown_, number[at], buckets(draw[at]), band[at], _guess(slots), cases[at])
         for name, draw in draws.items()
+    } | {
+        "rows": np.bincount(band, batch.numbers[showings], len(slots)),
+        "events": np.bincount(band, cases, len(slots)),
     }
 
 
