@@ -15,7 +15,7 @@ from kbeval.model.specs import Amount, Parameter, TesterSpec, keyword_for
 
 if TYPE_CHECKING:
     from kbeval.data.answers import Answers
-    from kbeval.data.needs import Need
+    from kbeval.data.needs import Need, Totals
     from kbeval.testers.base.measurement import Measurement
 
 
