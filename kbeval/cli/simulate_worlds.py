@@ -8,14 +8,15 @@ import click
 
 from kbeval.cli.output import show
 from kbeval.cli.simulating import find_world, simulator
-from kbeval.simulate import interleaving_worlds, movement_worlds
+from kbeval.simulate import bandit_worlds, interleaving_worlds, movement_worlds
 from kbeval.simulate.simulation import Simulation
 
 
 def _simulator(kind: str) -> Callable[[Any, int, int], Any]:
-    from kbeval.simulate import interleaving, movement
+    from kbeval.simulate import bandit, interleaving, movement
 
     simulators: dict[str, Callable[[Any, int, int], Any]] = {
+        "bandit": bandit.simulate,
         "interleaving": interleaving.simulate,
         "movement": movement.simulate,
     }
@@ -53,6 +54,13 @@ def _command(
 
 
 COMMANDS = {
+    "bandit": _command(
+        "bandit",
+        bandit_worlds.WORLDS,
+        ("--rows", 30_000, 1_000_000),
+        "candidate",
+        "Write a bandit's log, with the propensities of the live policy and of a candidate.",
+    ),
     "interleaving": _command(
         "interleaving",
         interleaving_worlds.WORLDS,

@@ -7,6 +7,7 @@ from kbeval.data.opening import open_tables
 from kbeval.data.options import Reading
 from kbeval.data.origins import bound_origins, with_sheets
 from kbeval.drafting.arms import clear_arms, origin_of_arms, possible_arms
+from kbeval.drafting.bandits import plan_bandit
 from kbeval.drafting.clicks import plan_clickstream
 from kbeval.drafting.columns import Profile
 from kbeval.drafting.common import ask_for_time_format
@@ -69,7 +70,7 @@ def _draft(data: Any, reading: Reading, origin: str | None = None) -> tuple[Draf
 
 
 def _choose_rule_base(plan: Plan, position: Profile | None, origin: str | None) -> None:
-    if plan_interleaving(plan):
+    if plan_interleaving(plan) or plan_bandit(plan):
         return
     if position or not (
         plan_experiment(plan, clear_arms(plan.free, origin))

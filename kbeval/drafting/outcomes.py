@@ -71,6 +71,13 @@ def choose_outcome(
     return outcomes
 
 
+def choose_gain(plan: Plan) -> None:
+    """For a rule base in which more of the outcome is better."""
+    found = choose_outcome(plan, lambda o: (o.meaning is not words.LOSS, o.is_yes_no, o.share))
+    if found and found[0].meaning is words.LOSS:
+        plan.hold("outcome", "is more better?", "More must be better. If not, bind its opposite.")
+
+
 def _missing_outcome(plan: Plan, outcome: Outcome) -> None:
     name = spell(outcome.column.name)
     lacking = outcome.column.codes < 0

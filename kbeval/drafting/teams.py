@@ -2,7 +2,7 @@
 
 from kbeval.drafting.columns import Profile, named, varies_within
 from kbeval.drafting.common import bind_time, users
-from kbeval.drafting.outcomes import MOST_LABELS, choose_outcome
+from kbeval.drafting.outcomes import MOST_LABELS, choose_gain
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.model.quoting import quote, spell
@@ -24,9 +24,7 @@ def plan_interleaving(plan: Plan) -> bool:
     plan.rule_base, plan.purpose = "interleaving", "Which ranker's picks do users prefer?"
     plan.bind("list", [list_id], "One shown list: it holds rows of several teams.")
     plan.bind("team", [team], "The ranker that picked the row. It is taken to be a team draft.")
-    choose_outcome(plan, lambda o: (o.meaning is not words.LOSS, o.is_yes_no, o.share))
-    if (outcome := plan.column("outcome")) and words.LOSS.fit(outcome.words):
-        plan.hold("outcome", "is more better?", "More must be better. If not, bind its opposite.")
+    choose_gain(plan)
     plan.bind("user", users(plan.free), "Who saw it. Intervals allow for repeat visitors.")
     bind_time(plan)
     _set_control(plan, team)

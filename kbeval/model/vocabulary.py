@@ -124,6 +124,7 @@ SHUFFLED = Meaning(
 TEAM = Meaning(_set("team ranker interleave interleaved interleaving"))
 LIVE_TEAM = Meaning(_set("live control baseline production prod current incumbent"))
 PROPENSITY = _set("propensity pscore")
+NEXT_POLICY = _set("candidate cand new next target challenger eval evaluation")
 SHOPPER = USER.alone | _set("srch search query session")
 
 # The kinds of row in a stream of events, and the column that tells them apart.

@@ -9,22 +9,10 @@ from kbeval.simulate.bandit import with_truth
 from kbeval.simulate.bandit_worlds import WORLDS
 
 OPEN_BANDIT = Path(__file__).parents[3] / "shared/data/open_bandit/bts_men.csv.gz"
-RULES = """
-scenarios better, worse, same
-condition policy_gain = policy_gain(
-    of: outcome, propensity: propensity, candidate_propensity: candidate_propensity)
-condition weights_off = weights_off(like: policy_gain)
-effect policy_gain
-if better and not weights_off then policy_gain is positive
-if worse and not weights_off then policy_gain is negative
-if same and not weights_off then policy_gain is none
-"""
 
 
-@pytest.fixture
-def judged(tmp_path):
-    (rules := tmp_path / "bandit.kb").write_text(RULES)
-    return lambda log, **columns: kbeval.judge(rules, log, columns)
+def judged(log, **columns):
+    return kbeval.judge("candidate", log, columns)
 
 
 def log_of(world, rows=20_000):
@@ -32,7 +20,7 @@ def log_of(world, rows=20_000):
 
 
 @pytest.mark.parametrize("name", WORLDS)
-def test_the_interval_holds_the_truth_or_there_is_none(judged, name):
+def test_the_interval_holds_the_truth_or_there_is_none(name):
     log, gain = with_truth(WORLDS[name], 20_000, 0)
     verdict = judged(log)
     assert WORLDS[name].truth in verdict.possible
@@ -42,7 +30,7 @@ def test_the_interval_holds_the_truth_or_there_is_none(judged, name):
         assert verdict.effect.interval[0] <= gain <= verdict.effect.interval[1]
 
 
-def test_the_estimate_and_its_error_match_a_bootstrap_over_users(judged):
+def test_the_estimate_and_its_error_match_a_bootstrap_over_users():
     log = log_of("same").assign(rows=1, weight=lambda x: x.candidate_propensity / x.propensity)
     log["weight"] = (1 + log.weight.clip(upper=3)) / (1 + log.weight.clip(upper=3)).mean()
     log["candidate_propensity"], log["propensity"] = 0.1 * log.weight, 0.1
@@ -59,14 +47,14 @@ def test_the_estimate_and_its_error_match_a_bootstrap_over_users(judged):
     assert np.ptp(effect.interval) == pytest.approx(2 * 1.96 * gain(draws.T).std(), rel=0.25)
 
 
-def test_each_candidate_has_its_own_verdict(judged):
+def test_each_candidate_has_its_own_verdict():
     log = log_of("worse").assign(again=lambda x: x.propensity)
     verdict = judged(log, candidate_propensity=["candidate_propensity", "again"])
     found = {group.arm: group.scenario for group in verdict.groups}
     assert found == {"candidate_propensity": "worse", "again": "same"}
 
 
-def test_what_is_no_chance_is_refused(judged):
+def test_what_is_no_chance_is_refused():
     log = log_of("same", 1_000)
     with pytest.raises(kbeval.KbevalError, match="no chance"):
         judged(log.assign(propensity=100 * log.propensity))
@@ -75,9 +63,16 @@ def test_what_is_no_chance_is_refused(judged):
 
 
 @pytest.mark.skipif(not OPEN_BANDIT.exists(), reason="needs the Open Bandit sample")
-def test_a_uniform_policy_on_the_open_bandit_log(judged):
+def test_a_uniform_policy_on_the_open_bandit_log():
     log = pd.read_csv(OPEN_BANDIT).assign(candidate_propensity=1 / 34)
     verdict = judged(log, outcome="click", propensity="propensity_score")
     details, (low, high) = verdict.conditions["policy_gain"].details, verdict.effect.interval
     assert (round(details["weighted_rate"], 4), round(details["effective_sample"])) == (0.003, 656)
     assert low < 0.0046 / details["logged_rate"] - 1 < high  # the random policy's own log
+
+
+def test_init_drafts_it(tmp_path):
+    names = {"propensity": "pscore", "candidate_propensity": "new_pscore", "outcome": "clicked"}
+    log = log_of("better").rename(columns=names)
+    (rules := tmp_path / "bandit.kb").write_text(kbeval.draft(log).text)
+    assert kbeval.judge(rules, log).scenario == "better"
