@@ -11,9 +11,6 @@ FEWEST_EVENTS = 10
 FEWEST_CLUSTERS = 20
 # A sequential interval is tightest near this many units, and valid at any number.
 _SEQUENTIAL_UNITS = 1_000
-# From this many degrees of freedom, a series gives Student's quantile to six digits or more, and
-# SciPy need not be imported.
-_SERIES_FROM = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,16 +44,18 @@ class Estimate:
 @lru_cache(maxsize=1_024)
 def critical(tail: float, df: float) -> float:
     """How many errors leave this much of Student's distribution above them."""
-    if df >= _SERIES_FROM and tail > 1e-20:
-        from statistics import NormalDist
+    from statistics import NormalDist
 
-        z = -NormalDist().inv_cdf(tail)  # Abramowitz and Stegun, 26.7.5
-        terms = (
+    z = -NormalDist().inv_cdf(tail) if tail > 0 else math.inf
+    # There the series is right to six digits, and SciPy need not be imported.
+    if df > 4 * z**2 + 12:
+        terms = (  # Abramowitz and Stegun, 26.7.5
             (z**3 + z) / 4,
             (5 * z**5 + 16 * z**3 + 3 * z) / 96,
             (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+            (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
         )
-        return z + sum(term / df**power for term, power in zip(terms, (1, 2, 3), strict=True))
+        return z + sum(term / df**power for power, term in enumerate(terms, start=1))
     from scipy.special import stdtrit
 
     return -float(stdtrit(df, tail)) if df > 0 else math.inf
