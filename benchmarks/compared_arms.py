@@ -99,6 +99,17 @@ def opt_in(seed, lift=0.0, size=8_000, hidden=0.0, outcome="spend", invited=Fals
     return case(log, lift, "no_hidden_confounders", **options)
 
 
+def shops(seed, label=int, pull=0.7):
+    """Each of many shops pushes the change to a share of its own. The pushy ones sell more."""
+    rng, size = np.random.default_rng(seed), 6_000
+    pushy = rng.normal(size=rng.integers(30, 1_000))
+    shop = rng.integers(len(pushy), size=size)
+    chose = rng.random(size) < expit(pull * pushy[shop] - 0.5)
+    log = pd.DataFrame({"unit": range(size), "arm": ARMS[chose * 1], "shop": shop.astype(label)})
+    log["outcome"] = rng.gamma(4, 10 * np.exp(0.2 * pushy[shop]))
+    return case(log, 0, "no_hidden_confounders", refutable=True, columns={"covariates": "shop"})
+
+
 def turns(seed, lift=0.0, hours=1.0, days=14, after=0.0, cities=1, schedule="random", totals=False):
     """Blocks of time amid a daily cycle. `after` is what a treated block does to the next."""
     rng = np.random.default_rng(seed)
@@ -148,6 +159,9 @@ WORLDS = {
     "Opting in, many users": partial(opt_in, size=40_000),
     "Opting in, a yes or no": partial(opt_in, outcome="flag"),
     "Opting in, rows of orders, −12%": partial(opt_in, lift=-0.12, outcome="orders"),
+    "Opting in by shop": shops,
+    "Opting in by shop, faintly": partial(shops, pull=0.25),
+    "Opting in by shop, named and faintly": partial(shops, label=str, pull=0.25),
     "Opting in for a hidden reason": partial(opt_in, hidden=1.0),
     "Opting in with no overlap": partial(opt_in, invited=True),
     "Turns by the hour": turns,

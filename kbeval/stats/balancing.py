@@ -1,8 +1,8 @@
 """Weights that make the controls stand for those who chose a change, and the effect on the latter.
 
 The controls are weighted by their odds of choosing it, and what a regression among them still
-predicts of the gap is taken out. The estimate is right if either model is (doubly robust). Neither
-model's columns are chosen by the outcome, so one set of weights serves any outcome.
+predicts of the gap is taken out. The estimate is right if either model is (doubly robust). The
+outcome only tells numbers that are labels from quantities, so the weights serve any other too.
 """
 
 import math
@@ -20,7 +20,7 @@ from kbeval.stats.traits import Gap, Traits
 
 # On standardised columns, in units' worth. What the second shrinks stays in the estimate as bias.
 _RIDGE, _SLOPE_RIDGE = 1.0, 0.1
-_ROUNDS = 4  # of adding what is still unbalanced to the models
+_ROUNDS = 5  # of adding what is still unbalanced to the models
 _WORTH_ADDING = 2.5  # standard errors
 _UNITS_A_COLUMN, _MOST_COLUMNS = 5, 150  # of the smaller arm; in all
 
@@ -73,16 +73,17 @@ class Weights:
 
 
 def balance(
-    columns: Sequence[NDArray[Any]], treated: Mask, size: Floats
+    columns: Sequence[NDArray[Any]], treated: Mask, size: Floats, outcome: Floats
 ) -> tuple[Weights, list[Gap]]:
     """And what they leave unbalanced, surest first. Integers are codes, and floats quantities."""
     smaller = int(min(treated.sum(), (~treated).sum()))
-    traits, room = Traits(columns, smaller), min(smaller // _UNITS_A_COLUMN, _MOST_COLUMNS)
+    traits, room = Traits(columns, treated, outcome), min(smaller // _UNITS_A_COLUMN, _MOST_COLUMNS)
     used = traits.main(room)
     for _ in range(_ROUNDS):
         weights = _weights(np.column_stack(used), treated, size)
-        gaps = traits.gaps(weights.signed, treated)
-        wanted = [gap for gap in gaps if gap.errors > _WORTH_ADDING][: max(room - len(used), 0)]
+        gaps = traits.gaps(weights.signed)
+        wanted = [gap for gap in gaps if gap.errors > _WORTH_ADDING]
+        wanted = wanted[: max(room - len(used), len(columns))]
         if not wanted:
             break
         used += [gap.values() for gap in wanted]

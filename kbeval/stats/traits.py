@@ -15,6 +15,7 @@ _FEW_VALUES = 4  # a quantity with no more has a level for each
 _MOST_CODES = 300  # whole numbers with more values than this are only quantities
 _HEAPED = 0.1  # a value that this share of the units have, such as 0, gets a level of its own
 _PAIRED_LEVELS = 2  # of a category, the commonest
+_LUMPY = 3.5  # standard errors, for a sum whose chance has a long tail
 _SMALLEST = 0.01  # standard deviations; a gap below this is not worth listing
 
 
@@ -28,10 +29,22 @@ class Gap(NamedTuple):
 
 
 class Traits:
-    def __init__(self, columns: Sequence[NDArray[Any]], smaller_arm: int) -> None:
+    def __init__(self, columns: Sequence[NDArray[Any]], treated: Mask, outcome: Floats) -> None:
         self._columns = columns
+        smaller_arm = int(min(treated.sum(), (~treated).sum()))
         self._bends = min(max(smaller_arm // _UNITS_A_BEND // len(columns), 1), _MOST_BENDS)
         self._bins = [_bins(column) for column in columns]
+        self._labels = {  # whole numbers may be labels too
+            place: np.unique(column, return_inverse=True)[1]
+            for place, column in enumerate(columns)
+            if not np.nansum(column % 1)
+        }
+        ranks = _ranks(outcome)
+        self._shares = [
+            partial(_treated_share, codes, treated)
+            for place, codes in self._labels.items()
+            if codes.max() >= _BINS and (columns[place].dtype.kind != "f" or _jumps(codes, ranks))
+        ]
         paired = [(place, own) for place, column in enumerate(columns) for own in _paired(column)]
         self._owners, self._paired = [p for p, _ in paired], np.column_stack([v for _, v in paired])
 
@@ -40,11 +53,12 @@ class Traits:
         ranked = [
             pair for column in self._columns for pair in enumerate(self._shapes(column, room))
         ]
+        ranked += [(0, share) for share in self._shares]  # all their levels may not fit
         ranked.sort(key=lambda pair: pair[0])
         return [make() for place, (rank, make) in enumerate(ranked) if not rank or place < room]
 
-    def gaps(self, signed: Floats, treated: Mask) -> list[Gap]:
-        """In each range or level of a covariate, and in each product of two."""
+    def gaps(self, signed: Floats) -> list[Gap]:
+        """In each range or level of a covariate, over all its values, and in pairs' products."""
         found, chance = [], float(signed @ signed) ** 0.5
         # A trait's spread is taken in both arms, each as it is weighted.
         both = np.abs(signed) / np.abs(signed).sum()
@@ -56,6 +70,7 @@ class Traits:
                 Gap((place,), sizes[at], sizes[at] / chance, partial(_level, bins, at))
                 for at in np.flatnonzero(sizes > _SMALLEST)
             ]
+        found += filter(None, (_spread_out(*own, signed, both) for own in self._labels.items()))
         paired, squares = self._paired, self._paired**2
         spread = (squares.T * both) @ squares - ((paired.T * both) @ paired) ** 2
         sizes = np.triu(np.abs((paired.T * signed) @ paired) / np.sqrt(np.maximum(spread, NOISE)))
@@ -89,6 +104,40 @@ class Traits:
 def standardised_gap(column: NDArray[Any], signed: Floats) -> float:
     """In standard deviations; of a category, that of its level with the widest."""
     return max(abs(float(signed @ own)) / max(float(own.std()), NOISE) for own in _paired(column))
+
+
+def _spread_out(place: int, codes: Codes, signed: Floats, both: Floats) -> Gap | None:
+    """Many values that are each a little uneven, as shops are. One column can hold them all."""
+    gaps, squares, fourths = (np.bincount(codes, signed**power) for power in (1, 2, 4))
+    units, share = np.bincount(codes), np.bincount(codes, both)
+    several = np.bincount(codes, both > 0) > 1
+    if several.sum() <= _BINS:
+        return None
+    # The products of each pair of units that share a value, which cancel where arms are alike.
+    pairs, chance = gaps**2 - squares, 2 * (squares**2 - fourths)
+    errors = (pairs / units)[several].sum() / (chance / units**2)[several].sum() ** 0.5
+    size = max((pairs[several] / share[several]).sum(), 0) ** 0.5
+    lean = np.divide(gaps, share, out=np.zeros_like(gaps), where=several)
+    return Gap((place,), size, errors, partial(np.take, lean, codes)) if errors > _LUMPY else None
+
+
+def _jumps(codes: Codes, values: Floats) -> bool:
+    """Whether the values' mean leaps from one number to the next, as it does between shops."""
+    units = np.bincount(codes)
+    means = np.bincount(codes, values) / units
+    noise = np.sum((values - means[codes]) ** 2) / max(len(codes) - len(units), 1)
+    means, units = means[units > 1], units[units > 1]
+    if len(units) < _BINS or not noise:
+        return False
+    bends = np.diff(means, 2) ** 2 / (noise * np.convolve(1 / units, [1, 4, 1], "valid"))
+    # Neighbouring bends share their means, which about doubles the variance of these squares.
+    return bool((bends.mean() - 1) * (len(bends) / 4) ** 0.5 > _LUMPY)
+
+
+def _treated_share(codes: Codes, treated: Mask) -> Floats:
+    """Among levels with the same share, the arms have the same mix of them (Mundlak)."""
+    units, chose = np.bincount(codes)[codes], np.bincount(codes, treated)[codes]
+    return np.where(units > 1, chose / units, treated.mean())
 
 
 def _paired(column: NDArray[Any]) -> list[Floats]:

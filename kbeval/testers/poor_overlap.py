@@ -21,8 +21,9 @@ class PoorOverlap(OfChoosers):
     def measure(self, got: Answers) -> Measurement:
         weights = self.choosers(got).weights
         control, treated = map(self.arms.spelt, self.arms.pair)
-        # Each column that is fitted parts the arms by about one unit more.
-        chance = (_BY_CHANCE + weights.design.shape[1]) / (~weights.treated).sum()
+        sizes = (~weights.treated).sum(), weights.treated.sum()
+        # A fit also parts the arms, by about one unit of the smaller for every two columns.
+        chance = _BY_CHANCE / sizes[0] + weights.design.shape[1] / 2 / min(sizes)
         return observed(
             weights.unmatched > _MOST_UNMATCHED + chance,
             f"By their covariates, {weights.unmatched:.0%} in {treated} were likelier to choose "

@@ -76,7 +76,7 @@ def _read(
     if baseline is not None:
         known = ~np.isnan(baseline)
         baseline = np.where(known, baseline, baseline[known].mean()) if known.any() else None
-    weights, gaps = balance([*columns.values()], sides[1][keep], size[keep])
+    weights, gaps = balance([*columns.values()], sides[1][keep], size[keep], outcome[keep])
     return Choosers(outcome[keep], baseline, columns, weights, gaps, notes)
 
 

@@ -43,7 +43,7 @@ def test_the_effect_is_that_on_those_who_chose_even_where_causes_cross():
         crossed = np.tanh(a) * np.tanh(b)
         chose, gain = rng.random(2_000) < expit(0.7 * a + 2 * crossed - 0.5), 1 + a
         outcome = a**2 + 2 * crossed + gain * chose + rng.normal(size=2_000)
-        weights, _ = balance([a, b], chose, np.ones(2_000))
+        weights, _ = balance([a, b], chose, np.ones(2_000), outcome)
         found = weights.effect(outcome).estimate
         scores.append((found.value - gain[chose & weights.kept].mean()) / found.error)
     assert abs(np.mean(scores)) < 0.6
@@ -55,7 +55,7 @@ def test_a_hidden_cause_of_the_stated_strength_makes_the_whole_estimate():
     known, hidden = rng.normal(size=(2, 20_000))
     chose = rng.random(20_000) < expit(0.6 * hidden)
     outcome = known + 0.3 * hidden + rng.normal(size=20_000)
-    found = balance([known], chose, np.ones(20_000))[0].effect(outcome)
+    found = balance([known], chose, np.ones(20_000), outcome)[0].effect(outcome)
 
     def explained(target, *held):
         fit = sm.OLS(target * 1.0, sm.add_constant(np.column_stack([*held, hidden]))).fit()
@@ -72,13 +72,28 @@ def test_a_false_assumption_is_refuted(options, check):
     assert judged(worlds.opt_in(0, size=4_000, **options)).clash.findings[0] == check
 
 
-def test_more_labels_than_can_be_held_fixed_show_as_poor_balance():
+def shops(label):
     rng = np.random.default_rng(0)
-    shop = rng.integers(280, size=40_000)
-    chose = rng.random(40_000) < np.where(shop % 2, 0.03, 0.97)
-    log = {"arm": chose * 1, "shop": shop, "outcome": rng.normal(5 + shop % 2)}
-    verdict = adjusted(pd.DataFrame(log), covariates="shop")
-    assert verdict.status == "contradicted"
+    shop = rng.integers(400, size=10_000)
+    chose = rng.random(10_000) < np.where(shop % 2, 0.3, 0.7)
+    log = {"arm": chose * 1, "shop": shop.astype(label), "outcome": rng.normal(5 + shop % 2)}
+    return adjusted(pd.DataFrame(log), covariates="shop")
+
+
+@pytest.mark.parametrize("label", [int, str])
+def test_more_labels_than_columns_are_still_held_fixed(label):
+    low, high = shops(label).effect.interval
+    assert -0.1 < low < 0 < high < 0.1
+
+
+def test_numbered_shops_are_told_from_a_quantity_by_their_outcomes():
+    assert all("irrelevant" in judged(worlds.shops(seed, pull=0.25)).possible for seed in range(3))
+
+
+def test_what_the_models_miss_shows_as_poor_balance(monkeypatch):
+    monkeypatch.setattr("kbeval.stats.balancing._ROUNDS", 1)
+    monkeypatch.setattr("kbeval.stats.traits._jumps", lambda *_: False)
+    assert shops(int).clash.findings == ("poor_balance",)
 
 
 def test_a_units_rows_add_up_and_names_and_order_have_no_say():
