@@ -1,5 +1,6 @@
 """Takes a rule base's testers through the planner: one survey, then the needs of them all."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -35,7 +36,7 @@ class Part(NamedTuple):
 
 class _Job(NamedTuple):
     condition: str
-    arm: str | None  # where the condition has several to judge
+    arm: str | None  # where the run has several to judge, and this is about one of them
     tester: Tester
     needs: Mapping[str, Need]
 
@@ -66,12 +67,10 @@ class Measurer:
             try:
                 with _placed(rules, name):
                     each = tester.informed(found) if found.census.rows else {None: tester}
-                self._jobs += [
-                    _Job(name, arm if len(each) > 1 else None, own, _needs(own, found))
-                    for arm, own in each.items()
-                ]
+                self._jobs += [_Job(name, a, own, _needs(own, found)) for a, own in each.items()]
             except Unmeasurable as why:
                 self._declined[name] = why
+        self._jobs = _by_arm(self._jobs)
         # Of the conditions that read the log.
         self.scopes: dict[str, Scope] = {job.condition: scopes[job.condition] for job in self._jobs}
 
@@ -166,6 +165,17 @@ class Measurer:
                 f"`{call.tester.name}` must return a Measurement with the values that it declares",
             )
         return found
+
+
+def _by_arm(jobs: Sequence[_Job]) -> list[_Job]:
+    """The run's arms are those of the conditions that have several.
+
+    A condition that has only one of them says nothing of the others. One that compares something
+    else holds for them all.
+    """
+    counts = Counter(job.condition for job in jobs)
+    arms = {job.arm for job in jobs if counts[job.condition] > 1}
+    return [job if job.arm in arms else job._replace(arm=None) for job in jobs]
 
 
 @contextmanager

@@ -75,13 +75,20 @@ def judge(
 def _refuse_without_log(rules: RuleBase, asks_for_rows: object) -> None:
     looked_up = tuple(f"{name}." for name in rules.observed)  # a module stands for all it holds
     measured = (name for name, each in rules.conditions.items() if each.call)
-    waiting = [name for name in measured if not f"{name}.".startswith(looked_up)]
+    unseen = (name for name in measured if not f"{name}.".startswith(looked_up))
+    waiting = list(dict.fromkeys(_as_observed(rules, name) for name in unseen))
     if waiting:
         message = f"no log was given, and {rules.name} measures {shortened(waiting, 3)} on one"
         hint = "Name the log after the rules, or say what each of these is with --observed."
         raise error("empty-log", message, hint=hint)
     if asks_for_rows:
         raise error("empty-log", "no log was given, so there are no rows to filter or to group")
+
+
+def _as_observed(rules: RuleBase, condition: str) -> str:
+    """Its module, where that has one verdict to stand for it."""
+    module = rules.conditions[condition].module
+    return module if module in rules.conditions else condition
 
 
 def _measure(

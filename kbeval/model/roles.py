@@ -46,6 +46,11 @@ class Derived:
 Source = Column | Pattern | Derived
 
 
+def aim_of(written: str, name: str) -> int:
+    """How many modules deep a line's prefix goes. No line overrides one that goes deeper."""
+    return written.removesuffix(name).count(".")
+
+
 @dataclass(frozen=True, slots=True)
 class Role:
     """A named input of a rule base. Unbound, it means the column of that name."""
@@ -57,6 +62,7 @@ class Role:
     span: Span | None = field(default=None, compare=False)  # its binding, else its first use
     declared: bool = field(default=False, compare=False)  # by a `role` line
     prefix: str = ""  # as in "revenue.", where it is one module's own
+    aim: int = field(default=0, compare=False)  # see `aim_of`
 
     @property
     def label(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from kbeval.model.formulas import BOOLEAN, Formula, Not, Or, Scenario, Statement, Value, rewritten
-from kbeval.model.roles import Derived, Role, Source, resolved
+from kbeval.model.roles import Derived, Role, Source, aim_of, resolved
 from kbeval.model.shaping import Shaping, Unnest
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount, TesterSpec
@@ -44,6 +44,7 @@ class Condition:
     span: Span | None = None
     module: str = ""  # the outermost one that it lies in; its name then starts with that and a dot
     verdict: bool = False  # whether it is a module's scenario, or one of its causes
+    shipped: bool = False  # whether a rule base that comes with kbeval declares it
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +73,7 @@ class Given:
     condition: str
     values: tuple[Value, ...]
     span: Span | None = None
+    aim: int = field(default=0, compare=False)  # see `aim_of`
 
     def __str__(self) -> str:
         first, *others = self.values
@@ -84,6 +86,7 @@ class Setting:
     value: Amount | str | None  # None where the rule base only declares it
     description: str = ""
     span: Span | None = None
+    aim: int = field(default=0, compare=False)  # see `aim_of`
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +168,11 @@ class RuleBase:
             inner = self.modules[module].path(condition.removeprefix(f"{module}."))
             return f"{module}.{inner}" if inner else module
         return ""
+
+    def aim(self, written: str, condition: str) -> int:
+        """Of a fact that reaches the condition by that name."""
+        path = self.path(condition) if condition in self.conditions else ""  # a cause has none
+        return aim_of(written, condition.removeprefix(f"{path}."))
 
     def reach(self, name: str) -> list[str]:
         """The conditions that a fact about this name is about: that of each module which has it.

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from dataclasses import replace
+from operator import attrgetter
 
 from kbeval.model.errors import suggest
 from kbeval.model.expressions import columns_in
-from kbeval.model.roles import Derived, Role, Source, key_names
+from kbeval.model.roles import Derived, Role, Source, aim_of, key_names
 from kbeval.model.rules import COMMON_ROLES, COMMON_SETTINGS, Call, RuleBase, Setting
 from kbeval.model.spans import Span
 from kbeval.model.specs import Amount
+from kbeval.model.text import shortened
 from kbeval.rules.calls import fill, roles_of
 from kbeval.rules.merging import T
 from kbeval.rules.mistakes import MOST_LISTED, refusal
@@ -40,17 +42,45 @@ def bind(
         if name.rpartition(".")[2] == "missing_outcome" and value not in _MISSING_OUTCOME:
             hint = suggest(str(value), _MISSING_OUTCOME, "Its values are")
             problems.add(refusal("unknown-value", span, name=name, value=value, hint=hint))
-    written = {name: (name, *binding) for name, binding in columns.items()}
-    return _assign(rules, written, values, problems)
+    for lines, held in ((columns, attrgetter("roles")), (values, attrgetter("settings"))):
+        for name, (_, span) in lines.items():
+            if closer := _outranking(rules, name, held):
+                problems.add(refusal("outranked", span, name=name, names=shortened(closer, 3)))
+    return _assign(rules, _written(columns), _written(values), problems)
+
+
+def _written(lines: Mapping[str, tuple[T, Span]]) -> dict[str, tuple[str, T, Span]]:
+    return {name: (name, *line) for name, line in lines.items()}
+
+
+def _outranking(
+    rules: RuleBase, name: str, held: Callable[[RuleBase], Mapping[str, Role | Setting]]
+) -> list[str]:
+    """The names with a longer prefix, if they leave a line with nothing to change."""
+    prefix, dot, local = name.rpartition(".")
+    aims = {
+        f"`{path}{local}`": held(home)[local].aim
+        for path, home in _homes(rules, "")
+        if path.startswith(prefix + dot) and local in held(home)
+    }
+    return list(aims) if min(aims.values(), default=0) > name.count(".") else []
+
+
+def _homes(rules: RuleBase, path: str) -> Iterator[tuple[str, RuleBase]]:
+    """The rule bases that call testers, each with its prefix."""
+    if rules.calls:
+        yield path, rules
+    for name, module in rules.modules.items():
+        yield from _homes(module, f"{path}{name}.")
 
 
 def _assign(
     rules: RuleBase,
     columns: Mapping[str, tuple[str, tuple[Source, ...], Span]],
-    values: ValuesBySetting,
+    values: Mapping[str, tuple[str, Amount | str, Span]],
     problems: Problems,
 ) -> RuleBase:
-    """Each of the columns comes with its role's name as it was written."""
+    """Each line comes with its name as it was written."""
     modules = {
         name: _assign(
             module,
@@ -62,13 +92,14 @@ def _assign(
     }
     roles, settings = dict(rules.roles), dict(rules.settings)
     for name, (written, sources, span) in columns.items():
-        if name in roles or not _has_prefix(name, rules):
-            role, prefix = roles.get(name, Role(name)), written.removesuffix(name)
-            roles[name] = replace(role, sources=sources, span=span, prefix=prefix)
-    for name, (value, span) in values.items():
-        if name in settings or not _has_prefix(name, rules):
-            setting = settings.get(name, Setting(name, None))
-            settings[name] = replace(setting, value=value, span=span)
+        role, aim = roles.get(name, Role(name)), aim_of(written, name)
+        if (name in roles or not _has_prefix(name, rules)) and aim >= role.aim:
+            prefix = written.removesuffix(name)
+            roles[name] = replace(role, sources=sources, span=span, prefix=prefix, aim=aim)
+    for name, (written, value, span) in values.items():
+        setting, aim = settings.get(name, Setting(name, None)), aim_of(written, name)
+        if (name in settings or not _has_prefix(name, rules)) and aim >= setting.aim:
+            settings[name] = replace(setting, value=value, span=span, aim=aim)
     conditions = dict(rules.conditions)
     for name, condition in rules.conditions.items():
         if condition.module:

@@ -1,12 +1,13 @@
 """What a command line or a Python caller assumes, or has looked up."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from kbeval.model.errors import suggest
 from kbeval.model.formulas import BOOLEAN, Value
 from kbeval.model.rules import Condition, Given, RuleBase
 from kbeval.model.spans import Span
+from kbeval.model.text import shortened
 from kbeval.rules.arguments import option
 from kbeval.rules.mistakes import MOST_LISTED, refusal
 from kbeval.rules.names import truth_of, value_of
@@ -18,14 +19,22 @@ _CAUSE_WORDS = {"present": "true", "absent": "false"}
 def assumptions(
     rules: RuleBase, assumed: Mapping[str, Value], problems: Problems
 ) -> dict[str, Given]:
-    """`--given A`, `A=false`, `ctr=higher`, `ctr="not lower"` or `"not A"`. A prefix wins."""
-    facts = {}
-    for name in sorted(assumed, key=lambda name: name.count(".")):
+    """`--given A`, `A=false`, `ctr=higher`, `ctr="not lower"` or `"not A"`, over the files'."""
+    facts = dict(rules.givens)
+    for name, said in assumed.items():
         with problems:
-            span = option("--given", name, assumed[name])
-            for fact in _facts(rules, rules.conditions, name, assumed[name], span, "bad-given"):
-                facts[fact.condition] = fact
+            span = option("--given", name, said)
+            found = _facts(rules, rules.conditions, name, said, span, "bad-given")
+            facts |= prevailing(found, facts)
+            if all(facts[fact.condition].values != fact.values for fact in found):
+                closer = shortened([f"`{fact.condition}`" for fact in found], 3)
+                raise refusal("outranked", span, name=name, names=closer)
     return facts
+
+
+def prevailing(later: Iterable[Given], earlier: Mapping[str, Given]) -> dict[str, Given]:
+    """Those that no earlier assumption names with a longer prefix."""
+    return {g.condition: g for g in later if g.aim >= earlier.get(g.condition, g).aim}
 
 
 def observations(
@@ -59,7 +68,8 @@ def _facts(
             raise refusal(code, span, name=name)
         hint = suggest(name, known, "The conditions are", most=MOST_LISTED)
         raise refusal("unknown-name", span, name=name, hint=hint)
-    return [_fact(known[each], said, negated, span) for each in reached]
+    facts = (_fact(known[each], said, negated, span) for each in reached)
+    return [replace(f, aim=rules.aim(name, f.condition)) for f in facts]
 
 
 def _fact(condition: Condition, said: Value, negated: bool, span: Span) -> Given:

@@ -22,7 +22,7 @@ __all__ = ["Overrides", "load_rules", "override", "parse_rules"]
 
 @dataclass(frozen=True)
 class Overrides:
-    """The command line's or the caller's `column`, `set` and `given`. They win over every file."""
+    """The command line's or the caller's `column`, `set` and `given`."""
 
     columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     settings: Mapping[str, str | float] = field(default_factory=dict)
@@ -82,7 +82,7 @@ def override(rules: RuleBase, overrides: Overrides) -> RuleBase:
     for name, value in overrides.settings.items():
         with problems:
             values[name] = parse_setting(name, value), option("--set", name, value)
-    givens = {**rules.givens, **assumptions(rules, overrides.givens, problems)}
+    givens = assumptions(rules, overrides.givens, problems)
     observed = {**rules.observed, **observations(rules, overrides.observed, problems)}
     rules = bind(replace(rules, givens=givens, observed=observed), columns, values, problems)
     problems.raise_any()

@@ -277,6 +277,10 @@ OTHERS = {
             "condition C = level(of: x, against: 1)\nset goal = 2",
         ),
     ),
+    "outranked": Mistake(
+        "`{name}` would change nothing, since a line with a longer prefix wins",
+        "Name the module, as for {names}.",
+    ),
     "bad-option": Mistake("cannot read `{found}`", "Write {form}."),
     "missing-rules": Mistake(
         "there is no file or shipped rule base `{name}`", "{hint}", ('include "rnaking"',)

@@ -5,10 +5,14 @@ condition. Two modules share no name, so each leaves exactly the values that it 
 """
 
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from kbeval.model.formulas import Scenario, Statement
-from kbeval.model.rules import Condition, RuleBase
+from kbeval.model.roles import Role
+from kbeval.model.rules import Condition, Given, RuleBase, Setting
 from kbeval.model.spans import Span
+
+_Said = TypeVar("_Said", Given, Role, Setting)
 
 
 def attach(rules: RuleBase, name: str, module: RuleBase, span: Span) -> RuleBase:
@@ -26,7 +30,7 @@ def attach(rules: RuleBase, name: str, module: RuleBase, span: Span) -> RuleBase
     own = [
         replace(r.with_leaves(outer), text=f"{name}: {r.text}", module=name) for r in module.rules
     ]
-    givens = [replace(g, condition=f"{name}.{g.condition}") for g in module.givens.values()]
+    givens = [_deeper(g, condition=f"{name}.{g.condition}") for g in module.givens.values()]
     return replace(
         rules,
         conditions={**rules.conditions, **conditions},
@@ -49,8 +53,14 @@ def _verdicts(name: str, module: RuleBase, span: Span) -> list[Condition]:
 def _placed(module: RuleBase, name: str, span: Span) -> RuleBase:
     """A message about one of its roles gives the full name, and a line that the user can mend."""
     roles = {
-        key: replace(role, prefix=f"{name}.{role.prefix}", span=role.span if role.sources else span)
+        key: _deeper(role, prefix=f"{name}.{role.prefix}", span=role.span if role.sources else span)
         for key, role in module.roles.items()
     }
+    settings = {key: _deeper(setting) for key, setting in module.settings.items()}
     inner = {key: _placed(each, name, span) for key, each in module.modules.items()}
-    return replace(module, roles=roles, modules=inner)
+    return replace(module, roles=roles, settings=settings, modules=inner)
+
+
+def _deeper(said: _Said, **changes: Any) -> _Said:
+    """Seen from outside, a prefix has one more module in it."""
+    return replace(said, aim=said.aim and said.aim + 1, **changes)

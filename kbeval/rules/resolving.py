@@ -13,6 +13,7 @@ from kbeval.model.specs import Amount, TesterSpec
 from kbeval.rules import syntax
 from kbeval.rules.assignments import bind
 from kbeval.rules.calls import read_call, roles_of
+from kbeval.rules.facts import prevailing
 from kbeval.rules.files import File, Files
 from kbeval.rules.likeness import spell_out
 from kbeval.rules.merging import Entry, T, merge
@@ -51,7 +52,7 @@ class Resolver:
             exclusive=not causes,
             conditions=inner.conditions,
             rules=(*inner.rules, *self._rules(names)),
-            givens={**inner.givens, **self._givens(names)},
+            givens={**inner.givens, **prevailing(self._givens(names, inner), inner.givens)},
             modules=inner.modules,
             roles=self._roles(calls),
             settings=self._in_use(settings, calls),
@@ -134,7 +135,9 @@ class Resolver:
         return first is name
 
     def _conditions(self, settings: Collection[str]) -> Iterator[Condition]:
-        for _, line, (names, domain, description, price) in self._files.each(syntax.ConditionLine):
+        for file, line, (names, domain, description, price) in self._files.each(
+            syntax.ConditionLine
+        ):
             fresh = [name for name in names if self._declare(name)]
             try:
                 if isinstance(domain, list):
@@ -148,7 +151,9 @@ class Resolver:
                 self._problems.excuse(line)
                 continue
             for name in fresh:
-                yield Condition(name.value, values, call, cost, description, name.span)
+                yield Condition(
+                    name.value, values, call, cost, description, name.span, shipped=bool(file.base)
+                )
 
     def _call(self, invocation: syntax.Invocation, settings: Collection[str]) -> Call:
         name = invocation.tester
@@ -167,7 +172,7 @@ class Resolver:
                 guard = None if premise is None else names.formula(premise)
                 yield Rule(guard, names.formula(conclusion), line.text, line.whole)
 
-    def _givens(self, names: Names) -> dict[str, Given]:
+    def _givens(self, names: Names, declared: RuleBase) -> Iterator[Given]:
         """One file's lines about a condition all hold. An including file's replace them.
 
         So do those that name it with a longer prefix.
@@ -185,7 +190,9 @@ class Resolver:
         closest = {key[:2]: key for key in sorted(found, key=lambda key: len(key[2]))}
         kept = set(closest.values())
         winners = merge((entry for key, entry in found.items() if key in kept), self._problems)
-        return {name: Given(name, entry.value, entry.span) for name, entry in winners.items()}
+        for name, entry in winners.items():
+            *_, said = closest[entry.file, name]
+            yield Given(name, entry.value, entry.span, declared.aim(said, name))
 
     def _effect(self, names: Names) -> tuple[str, ...]:
         """An including file's line wins. Unrelated files that disagree leave no headline.

@@ -189,7 +189,7 @@ def test_each_module_has_its_own_way_with_missing_outcomes(write):
     assert (found["a"].scenario, found["b"].scenario) == ("down", "up")
 
 
-def test_a_prefix_wins_and_the_command_line_wins_over_both(write):
+def test_a_prefix_wins_wherever_it_stands(write):
     write(LAUNCH + "set margin = 2%\ngiven randomised\ngiven not latency.randomised")
 
     def margins(rules):
@@ -198,9 +198,38 @@ def test_a_prefix_wins_and_the_command_line_wins_over_both(write):
     rules = kbeval.load("own.kb")
     assert margins(rules) == ["2%", "5%"]
     assert list(map(str, rules.facts)) == ["revenue.randomised", "not latency.randomised"]
-    assert margins(kbeval.load(rules, settings={"margin": "3%"})) == ["3%", "3%"]
-    both = kbeval.load(rules, given={"revenue.randomised": False, "randomised": True})
-    assert list(map(str, both.facts)) == ["not revenue.randomised", "latency.randomised"]
+    assert margins(kbeval.load(rules, settings={"margin": "3%"})) == ["3%", "5%"]
+    assert margins(kbeval.load(rules, settings={"latency.margin": "3%"})) == ["2%", "3%"]
+    both = kbeval.load(rules, given={"revenue.randomised": False, "randomised": False})
+    assert list(map(str, both.facts)) == ["not revenue.randomised", "not latency.randomised"]
+    assert kbeval.load(rules, given="latency.randomised").givens["latency.randomised"].values[0]
+
+
+def test_ones_own_outcome_is_not_bound_to_the_modules_of_a_module(write, log):
+    write(LAUNCH + "given not latency.randomised", "inner.kb")
+    write('include "experiment"\ninclude "inner" as m\ncolumn arm = variant\ngiven randomised')
+    verdict = kbeval.judge("own.kb", log.assign(x=log.ms * 2), {"outcome": "x"})
+    assert verdict.to_dict()["log"]["roles"] == {
+        "outcome": ["x"], "arm": ["variant"], "m.revenue.outcome": ["spend"],
+        "m.latency.outcome": ["ms"],
+    }  # fmt: skip
+    assert "not m.latency.randomised" in map(str, verdict.rules.facts)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"columns": {"outcome": "spend"}},
+        {"columns": {"m.outcome": "spend"}},
+        {"settings": {"margin": "3%"}},
+        {"given": "randomised"},
+    ],
+)
+def test_an_option_that_prefixes_leave_nothing_to_change_is_refused(write, option):
+    lines = "set revenue.margin = 2%\ngiven not revenue.randomised, not latency.randomised"
+    write(LAUNCH + lines, "inner.kb")
+    with pytest.raises(KbevalError, match=r"(?s)outranked.*`m\.revenue\."):
+        kbeval.load(write('include "inner" as m\nscenarios s, t'), **option)
 
 
 def test_the_command_line_takes_prefixes(write, log):
@@ -275,6 +304,23 @@ def test_each_arm_has_its_own_modules_and_causes(write, log):
     verdict = kbeval.judge("own.kb", three, given=["randomised"])
     assert repr(verdict).startswith("The arms differ.")
     assert verdict.failures(fail_on="lag") == ["Failed: `slow` shows lag present."]
+
+
+def test_a_module_that_is_set_to_one_arm_says_nothing_of_the_others(write, log):
+    slow = log[log.variant == "treatment"].assign(variant="slow", ms=lambda rows: rows.ms + 50)
+    three = pd.concat([log, slow])
+    write(LAUNCH + "given randomised\nset latency.treatment = treatment")
+    verdict = kbeval.judge("own.kb", three)
+    assert {g.arm: g.scenario for g in verdict.groups} == {"slow": None, "treatment": "ship"}
+    assert verdict.scenario is None
+    # With one arm each, it is the rules that compare them.
+    pair = kbeval.judge("own.kb", three, settings={"revenue.treatment": "slow"})
+    assert (pair.scenario, pair.groups) == ("ship", ())
+
+
+def test_without_a_log_it_asks_for_a_modules_verdict(write):
+    with pytest.raises(KbevalError, match="own measures latency on one"):
+        kbeval.judge(write(LAUNCH), observed="revenue=good")
 
 
 def test_totals_match_on_the_modules_own_roles(write):
