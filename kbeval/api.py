@@ -122,11 +122,11 @@ def iter_sets(
 
 
 @checked(PARAMETERS)
-def plan(rules: Rules, *, observed: Facts | None = None) -> Plan:
+def plan(rules: Rules, *, given: Facts | None = None, observed: Facts | None = None) -> Plan:
     """The tree of questions that tells the scenarios apart at the least expected cost."""
     from kbeval.logic import planning
 
-    return planning.plan(load(rules, observed=observed))
+    return planning.plan(load(rules, given=given, observed=observed))
 
 
 @checked(PARAMETERS)

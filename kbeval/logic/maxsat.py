@@ -19,15 +19,15 @@ class Optimiser(RC2):  # type: ignore[misc]
         formula.extend([[-literal] for literal in weights], weights=list(weights.values()))
         super().__init__(formula, solver="m22")
         self.oracle.conf_budget(conflicts)  # for all calls together
-        self._clauses, self._known = clauses, len(clauses)
+        self._clauses, self._known, self._first = clauses, len(clauses), formula.nv
 
     def lightest(self) -> set[int] | None:
-        """The literals that hold in it. Raises OutOfWork once the conflicts are spent."""
+        """Its literals of the first clauses. Raises OutOfWork once the conflicts are spent."""
         for clause in self._clauses[self._known :]:
             self.add_clause(clause)
         self._known = len(self._clauses)
-        model = self.compute()
-        return None if model is None else set(model)
+        # `compute` would spend most of the time on renumbering variables that were added since.
+        return set((self.oracle.get_model() or ())[: self._first]) if self.compute_() else None
 
     def get_core(self) -> None:
         if self.oracle.get_status() is None:  # which RC2 would take for "no model"

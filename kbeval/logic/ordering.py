@@ -13,6 +13,7 @@ from kbeval.logic.worlds import some_sets
 
 _TRIAL_WORK = 30_000  # shorter passes say little about the growth of later ones
 _QUICK_WORK = 500_000  # most searches for the very lightest set end before a shortcut would pay
+_LONGEST_FUNDED = 50  # statements; a longer set is proved lightest at once or hardly ever
 
 
 class Ranked(NamedTuple):
@@ -88,6 +89,8 @@ def _very_lightest(search: Search, best: _Shortlist, size: float, fund: Fund) ->
     try:
         _deepen(search, first, Limits(_QUICK_WORK, size), search.floor)
     except OutOfWork:
+        if any(known.size > _LONGEST_FUNDED for known in first.ranked()):
+            raise
         narrower = search.for_one_set()
         with fund.drawn(size, _QUICK_WORK) as limits:
             _deepen(narrower, first, limits, narrower.floor)

@@ -52,7 +52,13 @@ class Plan(Result):
     estimated: bool = False  # the cost below unfinished leaves comes from sampled paths
     observed: tuple[Given, ...] = ()
     clash: Clash | None = None  # where no scenario is left
+    of_causes: bool = False  # what it tells apart are then their combinations
+    supposed: tuple[Condition, ...] = ()  # shipped checks and assumptions that are taken as false
     abridged: bool = True  # the text has only the likeliest part of a large tree
+
+    @property
+    def not_assumed(self) -> list[str]:
+        return [each.name for each in self.supposed if not each.call]
 
     def text_view(self) -> Iterator[str]:
         from kbeval.logic.views.plan import lines
@@ -67,6 +73,7 @@ class Plan(Result):
             "exact": self.exact,
             "estimated": self.estimated,
             "observed": list(map(str, self.observed)),
+            "not_assumed": self.not_assumed,
             "clash": self.clash.to_dict() if self.clash else None,
             **self.tree.to_dict(),
         }

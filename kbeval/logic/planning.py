@@ -9,8 +9,8 @@ from math import inf
 
 from kbeval.logic import trees
 from kbeval.logic.clashes import smallest_clash
-from kbeval.logic.constraints import Among
-from kbeval.logic.knowledge import Findings, Knowledge, Part, knowledge_of
+from kbeval.logic.contenders import contenders, knowing, scaffolding, switched_off
+from kbeval.logic.knowledge import Findings, Knowledge, knowledge_of
 from kbeval.logic.plan import Node, Plan
 from kbeval.logic.sat import too_hard
 from kbeval.logic.sealing import sealed
@@ -27,19 +27,24 @@ _WORK = 30_000_000  # to write the tree out, and again to sample it
 
 @one_thread()
 def plan(rules: RuleBase) -> Plan:
-    if rules.causes:
-        message = f"{rules.name} has causes, and a plan needs scenarios, of which exactly one holds"
-        hint = "`kbeval judge --observed` names the next thing to look up."
-        raise error("needs-scenarios", message, hint=hint)
     observed, rules = tuple(rules.observed.values()), sealed(rules)
-    knowledge = knowledge_of(rules)
+    knowledge = contenders(rules)
     standing = {name: known for name, known in knowledge.items() if known.consistent}
-    result = Plan(rules.name, Node(tuple(standing), 1), observed=observed)
+    result = Plan(
+        rules.name, Node(tuple(standing), 1), observed=observed, of_causes=bool(rules.causes)
+    )
     if not standing:
         return replace(result, clash=smallest_clash(list(knowledge.values()), {}))
-    if len(standing) == 1 or not rules.conditions:
+    unasked = scaffolding(rules)
+    askable = {name for name, each in rules.conditions.items() if not each.verdict} - {*unasked}
+    if len(standing) == 1 or not askable:
         return result
-    inquiry = _searched(standing, rules.conditions)
+    off = switched_off(standing, unasked)
+    declared = (
+        rules.conditions[name] for name in off if name not in {*rules.givens, *rules.observed}
+    )
+    result = replace(result, supposed=tuple(declared))
+    inquiry = _searched({name: knowing(known, off) for name, known in standing.items()}, askable)
     start = inquiry.start
     tree, cost, cut = _written(inquiry)
     estimated = bool(cut) and start.high == inf
@@ -63,11 +68,7 @@ def next_question(
     rules: RuleBase, findings: Findings, askable: Collection[str]
 ) -> Condition | None:
     """The first of the best plan that asks only those conditions, if any answers could help."""
-    found = [Part(0, Among(name, frozenset(values))) for name, values in findings.items()]
-    knowledge = {
-        name: Knowledge(rules, known.all_values, [*known.parts, *found])
-        for name, known in knowledge_of(rules).items()
-    }
+    knowledge = {name: knowing(known, findings) for name, known in knowledge_of(rules).items()}
     standing = {name: known for name, known in knowledge.items() if known.consistent}
     if len(standing) < 2 or not askable:
         return None

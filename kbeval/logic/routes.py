@@ -15,6 +15,7 @@ TINY = 6  # statements and rivals; up to here, trying subsets is quicker than im
 _FEW_STATEMENTS, _FEW_RIVALS = 20, 2  # and up to here, so is branching
 MOST_CELLS = 20_000_000  # bounds the memory of the tables that the NumPy search builds
 FEW_EDGES = 12  # up to here, and with equal weights, the smallest sets need no bounds
+_NARROW = 40  # statements
 MOST_BOUNDED = 10_001  # sets; for more, the search without bounds is quicker
 
 
@@ -53,6 +54,13 @@ def search_for(problem: SearchProblem, weights: Sequence[int], wanted: float = i
 
             return Hitting(problem, weights, graph)
     return Branching(problem, weights)
+
+
+def is_narrow(problem: SearchProblem, weights: Sequence[int]) -> bool:
+    """Many rivals on few statements of one weight, which a search without bounds ends sooner."""
+    statements = problem.statements
+    is_crowded = len(statements) <= _NARROW and len(problem.rivals) >= 5 * len(statements)
+    return is_crowded and len({weights[n] for n in statements}) == 1
 
 
 def _worth_bounding(problem: SearchProblem, weights: Sequence[int], edges: int) -> bool:

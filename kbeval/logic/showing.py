@@ -50,9 +50,9 @@ class Showing:
             while (world := optimiser.lightest()) is not None:
                 limits.spend(1)
                 found = tuple(n for n, literal in enumerate(chosen) if literal in world)
-                self._rival.prefer([literal for literal in self._literals if literal in world])
-                if self._rival.holds([rival, *(self._literals[n] for n in found)]):
-                    self._close(sat, chosen, self._changes(world))
+                fixed = [rival, *(self._literals[n] for n in found)]
+                if self._rival.holds(fixed):
+                    self._close(sat, chosen, self._changes(world, fixed))
                 else:
                     yield found
                     sat.add([-chosen[n] for n in found])
@@ -66,7 +66,13 @@ class Showing:
             sat.require(constraint)
         return sat, literals
 
-    def _changes(self, world: set[int]) -> dict[str, frozenset[Value]]:
+    def _changes(self, world: set[int], fixed: Sequence[int]) -> dict[str, frozenset[Value]]:
+        """Few that make the fixed literals hold, since a short way out closes on most proposals."""
+        kept = [literal for literal in self._literals if literal in world and literal not in fixed]
+        self._rival.prefer(kept)
+        while not self._rival.holds([*fixed, *kept]):
+            core = self._rival.core()
+            kept.remove(next(literal for literal in reversed(kept) if literal in core))
         changed = self._rival.true_literals() - world
         return dict(self.numbering.atom(n) for n, x in enumerate(self._literals) if x in changed)
 

@@ -10,7 +10,7 @@ from math import fsum, inf
 from kbeval.logic.factoring import factor
 from kbeval.logic.limits import Fund, Limits, OutOfWork
 from kbeval.logic.ordering import Lightest, combine, lightest
-from kbeval.logic.routes import search_for
+from kbeval.logic.routes import is_narrow, search_for
 from kbeval.logic.search import Batch
 from kbeval.logic.search_problems import SearchProblem, SearchProblems
 from kbeval.logic.solution import Answer, Solution, as_dict
@@ -128,6 +128,10 @@ def _list(
     spare = size == inf or len(parts) == 1
 
     def lightest_of(part: SearchProblem) -> Lightest:
+        if is_narrow(part, weights):
+            plain = lightest(search_for(part, weights), wanted, size, work, fund, spare)
+            if plain.proven:
+                return plain
         search = search_for(part, weights, wanted)
         if not search.sharp:
             return lightest(search, wanted, size, work, fund, spare)

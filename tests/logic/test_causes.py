@@ -148,10 +148,13 @@ def test_options_keep_to_the_same_sets():
             assert cheapest[answer]["costs"] == pytest.approx(sorted(costs))
 
 
-def test_the_other_causes_combinations_are_not_gone_through():
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_other_causes_combinations_are_not_gone_through(order):
     lines = [f"causes c{n}\ncondition s{n}\nif c{n} then s{n} and down" for n in range(40)]
     lines += ["condition down", "if down then " + " or ".join(f"c{n}" for n in range(40))]
-    own = contests.solve(parse_rules("\n".join(lines)), scenario="c0").to_dict()["scenarios"]["c0"]
+    own = contests.solve(parse_rules("\n".join(lines[::order])), scenario="c0").to_dict()[
+        "scenarios"
+    ]["c0"]
     rest = {f"s{n}": False for n in range(1, 40)}
     assert (own["sets"], own["complete"]) == ([{**rest, "down": True}], True)
 

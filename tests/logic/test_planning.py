@@ -3,6 +3,7 @@ import random
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from itertools import combinations
 
 import pytest
 
@@ -11,7 +12,7 @@ from benchmarks import solve_bases
 from kbeval.logic import planning, trees
 from kbeval.logic.planning import next_question, plan
 from kbeval.model.errors import KbevalError
-from kbeval.model.formulas import as_word
+from kbeval.model.formulas import Or, Scenario, as_word
 from kbeval.rules.loading import parse_rules
 from tests.logic.bases import random_base, worlds
 
@@ -193,9 +194,65 @@ def test_a_module_is_one_question(tmp_path):
     assert kbeval.plan(path, observed="dark.fridge_hums").to_dict()["possible"] == ["mend"]
 
 
-def test_causes_and_too_many_scenarios_are_refused(monkeypatch):
-    with pytest.raises(KbevalError, match="needs-scenarios"):
-        plan(parse_rules("causes a, b\ncondition c\nif a then c"))
+def as_scenarios(base):
+    """The same rules, with a scenario for each combination of the causes."""
+    sizes = range(len(base.causes) + 1)
+    each = {" + ".join(c) or "no cause": c for n in sizes for c in combinations(base.causes, n)}
+
+    def leaf(said):
+        if not isinstance(said, Scenario):
+            return said
+        return Or(tuple(Scenario(name) for name in each if said.name in each[name]))
+
+    rules = tuple(rule.with_leaves(leaf) for rule in base.rules)
+    return replace(base, scenarios=tuple(each), exclusive=True, rules=rules)
+
+
+def test_plans_for_causes_agree_with_brute_force():
+    asked = 0
+    for seed in range(120):
+        base = replace(random_base(seed, most_conditions=4), exclusive=False)
+        if len(base.causes) > 3:
+            continue
+        truth, found = BruteForce(as_scenarios(base)), plan(base)
+        least = truth.least(truth.start)
+        assert (found.expected_cost, found.exact) == (pytest.approx(least), True)
+        assert truth.cost(found.to_dict(), truth.start) == pytest.approx(least)
+        asked += least > 0
+    assert asked > 30
+
+
+def test_a_modules_causes_are_found_by_their_symptoms(tmp_path):
+    (tmp_path / "why.kb").write_text(
+        "causes leak\ncondition wet cost 7\nif leak then wet\nif wet then leak"
+    )
+    (path := tmp_path / "call.kb").write_text(
+        'include "why" as why\nscenarios call, wait\n'
+        "if call then why.leak\nif wait then not why.leak"
+    )
+    assert kbeval.plan(path).to_dict()["ask"] == "why.wet"
+
+
+def test_shipped_checks_and_assumptions_are_not_questions(cli):
+    bare = kbeval.plan("experiment").to_dict()
+    assert (bare["possible"], bare["not_assumed"][0]) == (
+        ["good", "bad", "irrelevant"],
+        "randomised",
+    )
+    found = json.loads(
+        cli("plan", "experiment", "--given", "randomised", "--format", "json").stdout
+    )
+    assert (found["ask"], found["then"]["positive"]) == ("lift", {"possible": ["good"]})
+    withheld = kbeval.plan("experiment", given="randomised", observed="rows_grouped")
+    assert (withheld.tree.ask, "rows_are_units" in withheld.not_assumed) == (None, True)
+    assert kbeval.plan("movement").expected_cost == 4
+
+
+def test_too_many_combinations_or_scenarios_are_refused(monkeypatch):
+    many = parse_rules(f"causes {', '.join(f'c{n}' for n in range(40))}\ncondition s")
+    with pytest.raises(KbevalError, match="too-large"):
+        plan(many)
+    assert len(kbeval.plan(many, observed=[f"c{n}" for n in range(38)]).tree.possible) == 4
     monkeypatch.setattr(planning, "MOST_SCENARIOS", 2)
     with pytest.raises(KbevalError, match="too-large"):
         plan(parse_rules(DOOR))

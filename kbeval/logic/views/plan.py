@@ -19,23 +19,32 @@ def lines(plan: Plan) -> Iterator[str]:
     yield from wrapped(_headline(plan))
     if plan.observed:
         yield from wrapped(f"Observed: {join(map(str, plan.observed))}.")
+    if any(each.call for each in plan.supposed):
+        yield from wrapped("The checks on the log are taken to pass.")
+    if plan.not_assumed:
+        names = join(plan.not_assumed)
+        yield from wrapped(f"Not assumed: {names}. Pass any that holds with --given.")
     if plan.clash:
         yield from section("These cannot all hold:", cited(plan.clash))
     if plan.tree.ask is None and not plan.tree.unfinished:
         return
     shown, whole = _shown(plan.tree, MOST_LINES if plan.abridged else inf)
     yield ""
-    yield from _tree(plan.tree, shown)
+    yield from _tree(plan.tree, shown, _noun(plan))
     if not whole:
         more = " --all prints more of the tree." if plan.abridged else ""
         yield ""
         yield from wrapped(f"At `...`, give the answers so far with --observed to go on.{more}")
 
 
+def _noun(plan: Plan) -> str:
+    return "combination" if plan.of_causes else "scenario"
+
+
 def _headline(plan: Plan) -> str:
     left = plan.tree.possible
     if not left:
-        return "Nothing to ask: no scenario is left."
+        return f"Nothing to ask: no {_noun(plan)} is left."
     if len(left) == 1:
         return f"Nothing to ask: only {left[0]} is left."
     if plan.tree.ask is None and not plan.tree.unfinished:
@@ -45,7 +54,8 @@ def _headline(plan: Plan) -> str:
         quality = "That is the least possible."
     else:
         quality = f"It is the best plan found; none can cost less than {_below(plan.lower_bound)}."
-    return f"Expected cost {cost}, for {len(left):,} equally likely scenarios. {quality}"
+    among = "combinations of causes" if plan.of_causes else "scenarios"
+    return f"Expected cost {cost}, for {len(left):,} equally likely {among}. {quality}"
 
 
 def _figure(number: float, digits: int) -> str:
@@ -74,13 +84,13 @@ def _shown(tree: Node, room: float) -> tuple[set[Node], bool]:
     return shown, whole
 
 
-def _tree(tree: Node, shown: Collection[Node]) -> Iterator[str]:
+def _tree(tree: Node, shown: Collection[Node], noun: str) -> Iterator[str]:
     waiting, described = [("", 0, tree)], set[str]()
     while waiting:
         answer, depth, node = waiting.pop()
         start = "  " * depth + answer
         if node.ask is None or node not in shown:
-            yield start + _leaf(node)
+            yield start + _leaf(node, noun)
             continue
         meaning = "" if node.ask.name in described else node.ask.description
         described.add(node.ask.name)
@@ -91,8 +101,8 @@ def _tree(tree: Node, shown: Collection[Node]) -> Iterator[str]:
             waiting.append((f"{join(map(as_word, values), 'or')}: ", depth + 1, below))
 
 
-def _leaf(node: Node) -> str:
+def _leaf(node: Node, noun: str) -> str:
     names = shortened(node.possible, _MOST_NAMED)
     if node.ask or node.unfinished:
-        return f"... {count(len(node.possible), 'scenario')} left: {names}"
+        return f"... {count(len(node.possible), noun)} left: {names}"
     return names if len(node.possible) == 1 else f"{names}, which no answer tells apart"
