@@ -19,7 +19,7 @@ class GainBounds(Compared):
     """With attention unknown, between what limits does a candidate's gain lie?
 
     Each fall in attention lies between none and the outcome's own, which is first made as steep
-    as 1 / slot if it is flatter.
+    as 1 / slot if it is flatter, as a whole or in that step.
     """
 
     def needs(self) -> Mapping[str, Need]:
@@ -43,17 +43,19 @@ class GainBounds(Compared):
         for name, slots in sources.surfaces(self, got).items():
             own, logs = moves[name], sources.observed_logs(got["lists"][name])
             hidden = max(_STEEPEST - sources.observed_power(got["lists"][name], slots), 0)
-            falls = -np.diff(logs)
-            limits = (
-                np.minimum(falls, 0),
-                np.maximum(falls, 0) + hidden * np.diff(np.log(slots.depths)),
-            )
+            falls, steps = -np.diff(logs), np.diff(np.log(slots.depths))
+            # A poor row in one slot hides that step, however steeply the others fall.
+            most = np.maximum(np.maximum(falls, 0) + hidden * steps, _STEEPEST * steps)
+            limits = np.minimum(falls, 0), most
             observed.append(Reordering(own, Curve(logs)))
             worst.append(Reordering(own, extreme_curve(own.outcomes, *limits, highest=False)))
             best.append(Reordering(own, extreme_curve(own.outcomes, *limits, highest=True)))
         lists, share = sources.total(got["moves"], "lists"), break_even(observed)
         low, high = (replace(gain(parts), units=lists) for parts in (worst, best))
-        reason = "Attention is unknown."
+        ends = (
+            (low, "Attention is unknown, and may fall where the candidate loses."),
+            (high, "Attention is unknown, and may fall where the candidate gains."),
+        )
         return Measurement(
             Estimate(0, 0, lists),  # with flat attention no order matters
             self.margin.value,
@@ -63,7 +65,7 @@ class GainBounds(Compared):
                 f"`{self.of.label}` by {low.value:+.1%} to {high.value:+.1%}, depending on "
                 f"attention. {_turning(share)}"
             ),
-            cross_checks=tuple(CrossCheck(end, reason, widens=True) for end in (low, high)),
+            cross_checks=tuple(CrossCheck(end, reason, widens=True) for end, reason in ends),
             notes=candidates.coverage_notes(got["moves"], got["lists"], self.judged[0]),
             details={"bounds": (low.value, high.value), "break_even": share},
         )
