@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 # Of the pairs of rows in a list. Chance gives a half. A score, with a second stage that has half
 # its say, gives this many; a score that is learned back from its inputs gives a few more.
-_IN_ORDER = 0.85
+IN_ORDER = 0.85
 
 
 class MayBeReranked(AppealCheck):
@@ -27,7 +27,7 @@ class MayBeReranked(AppealCheck):
         if found.estimate.value >= -self.margin.value or not found.scores.follows:
             return None
         share = share_in_order(found.lists, found.scores.order.sum(axis=1))
-        if share >= _IN_ORDER:
+        if share >= IN_ORDER:
             return None
         summary = (
             f"The attributes put only {share:.0%} of the pairs in a list in the order shown. If a "

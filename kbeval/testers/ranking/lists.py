@@ -126,12 +126,26 @@ def slopes_on_height(lists: Lists, scores: Floats, clusters: int = 0) -> tuple[F
 
 def share_in_order(lists: Lists, score: Floats) -> float:
     """The share of the pairs of rows in a list whose upper one scores higher; a tie is half."""
-    lead = pairs = 0.0
-    for gap in range(1, min(int(lists.sizes.max()), _OWN_SLOTS)):
+    below, tied, above = _count_pairs(lists, score)
+    return float((1 + (above - below) / max(below + tied + above, 1)) / 2)
+
+
+def share_reversed(lists: Lists, score: Floats) -> float:
+    """Of the pairs in a list whose scores are known and differ, those with the lower one on top."""
+    below, _, above = _count_pairs(lists, score)
+    return float(below / max(below + above, 1))
+
+
+def _count_pairs(lists: Lists, score: Floats) -> Floats:
+    """In how many the upper row scores lower, the same and higher."""
+    counts = np.zeros(3)
+    for gap in range(1, min(int(lists.sizes.max(initial=0)), _OWN_SLOTS)):
         together = lists.run[gap:] == lists.run[:-gap]
-        lead += np.sign(score[:-gap] - score[gap:]) @ together
-        pairs += int(np.count_nonzero(together))
-    return (1 + lead / max(pairs, 1)) / 2
+        upper, lower = score[:-gap][together], score[gap:][together]
+        counts += [
+            np.count_nonzero(each) for each in (upper < lower, upper == lower, upper > lower)
+        ]
+    return counts
 
 
 def errors_above_flat(lists: Lists, score: Floats) -> float:
