@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from kbeval.data.opening import open_log
@@ -22,16 +23,12 @@ _COLUMNS = {
 
 def read_curve(source: Any) -> str:
     """As JSON: for each surface, rows of a position, its attention, and the limits of that."""
-    with open_log(source, _COLUMNS.values(), Reading()) as dataset:
-        engine, frame = dataset.engine, dataset.frame
-        if engine.count(frame) > MOST_ROWS:
-            raise _fault(f"has over {MOST_ROWS:,} rows")
-        texts = {
-            name: segment_text(engine, field) if name == "surface" else field.name
-            for name, given in _COLUMNS.items()
-            for field in dataset.fields[given]
-        }
-        found = engine.collect(engine.select(frame, texts))
+    try:
+        found = _read_columns(source)
+    except KbevalError as cause:  # the usual hint is to bind a role, which is for logs alone
+        if cause.problems[0].code == "missing-column":
+            raise _fault("needs columns called `position` and `attention`") from cause
+        raise
     curves: dict[str, dict[float, list[float]]] = {}
     for values in zip(*(column.tolist() for column in found.values()), strict=True):
         row = {name: value for name, value in zip(found, values, strict=True) if value == value}
@@ -41,6 +38,19 @@ def read_curve(source: Any) -> str:
     return json.dumps(
         [(name, sorted([p, *row] for p, row in curves[name].items())) for name in sorted(curves)]
     )
+
+
+def _read_columns(source: Any) -> Mapping[str, Any]:
+    with open_log(source, _COLUMNS.values(), Reading()) as dataset:
+        engine, frame = dataset.engine, dataset.frame
+        if engine.count(frame) > MOST_ROWS:
+            raise _fault(f"has over {MOST_ROWS:,} rows")
+        texts = {
+            name: segment_text(engine, field) if name == "surface" else field.name
+            for name, given in _COLUMNS.items()
+            for field in dataset.fields[given]
+        }
+        return engine.collect(engine.select(frame, texts))
 
 
 def _checked(row: dict[str, Any]) -> tuple[float, list[float]]:

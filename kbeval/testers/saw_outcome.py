@@ -24,17 +24,20 @@ class SawOutcome(Check):
     def wanted(self) -> Mapping[str, Need]:
         from kbeval.testers.attention.hindsight import count_balance
 
-        needs = self.source_needs() | self.moves_need()
-        if self.score and self.judged[1] > 0:
-            needs["balance"] = self.sweep(count_balance, self.score, self.judged[0])
-        return needs
+        if not self.score or self.judged[1] < 0:
+            return self.source_needs() | self.moves_need()
+        balance = self.sweep(count_balance, self.score, self.judged[0])
+        return self.source_needs("ties") | self.moves_need() | {"balance": balance}
 
     def observe(self, got: Answers) -> Observation | None:
         from kbeval.testers.attention import hindsight
+        from kbeval.testers.attention.unfair import why_unfair
 
+        # Where something else sorted the ties, the upper row may well be the better one.
+        fair = "balance" in got and (self.ties_are_chance == "true" or not why_unfair(got["ties"]))
         if hindsight.too_good(got["moves"]):
             sign = "puts nearly every row that was taken on top, from however far down"
-        elif "balance" in got and hindsight.favours_the_seen(got["balance"], got["lists"]):
+        elif fair and hindsight.favours_the_seen(got["balance"], got["lists"]):
             sign = "favours the upper of two near ties, which is only seen more"
         else:
             return None

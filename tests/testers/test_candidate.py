@@ -104,6 +104,61 @@ def test_a_candidate_that_was_trained_on_the_log_is_caught(leak, score):
     assert verdict.status == "undecided"
 
 
+def test_a_reranked_top_is_not_taken_for_adverts():
+    """Held in their slots, the rows that the candidate moves would show it to change nothing."""
+    log, _ = world("better", 10_000)
+    top = log[log.position <= 3].sample(frac=1, random_state=0)
+    log.loc[top.index, "position"] = top.groupby("list").cumcount() + 1
+    log["candidate"] = log.candidate.where(log.position <= 3, -100 - log.position)
+    verdict = kbeval.judge("candidate", log)
+    assert (fired(verdict), verdict.status) == (["unfair_ties"], "undecided")
+    assert "final order" in verdict.conditions["gain_by_ties"].reason
+
+
+def test_a_slot_with_an_advert_in_a_few_lists_is_not_held_in_all():
+    log, _ = world("better", 10_000)
+    expected = kbeval.judge("candidate", log.drop(columns="score"), attention=POWER).effect
+    log["score"] = log.score.mask((log.position == 1) & (log.list % 10 == 0), -100)
+    assert kbeval.judge("candidate", log, attention=POWER).effect.relative == expected.relative
+
+
+def test_a_slot_with_no_live_score_is_held_unless_it_ends_the_list():
+    log, _ = world("better", 10_000)
+
+    def gain(unscored, held):
+        blanked = log.assign(
+            score=log.score.mask(log.position.isin(unscored)),
+            candidate=log.candidate.mask(log.position.isin(held)),
+        )
+        return kbeval.judge("candidate", blanked, attention=POWER).effect.relative
+
+    assert gain([1, 9, 10], []) == pytest.approx(gain([], [1]))
+
+
+def test_a_fallback_ranker_on_a_few_lists_leaves_the_others_ties():
+    log, _ = world("better", 20_000)
+    fallen = log.list % 20 == 0
+    scrambled = log.score.mask(fallen, np.random.default_rng(0).permutation(log.score))
+    found, blank = (
+        kbeval.judge("candidate", log.assign(score=score)).effect.relative
+        for score in (scrambled, log.score.mask(fallen))
+    )
+    assert found == pytest.approx(blank, abs=0.002)
+
+
+def test_a_boost_that_sorts_the_ties_is_not_blamed_on_the_candidate():
+    log, _ = world("better", 40_000)
+    key = log.score.rank() / len(log) + 0.005 * (log.candidate - log.candidate.mean())
+    log["position"] = key.groupby(log.list).rank(ascending=False, method="first")
+    assert fired(kbeval.judge("candidate", log)) == ["unfair_ties"]
+
+
+def test_lists_of_two_are_not_said_to_be_too_few():
+    log, _ = world("better", 10_000)
+    verdict = kbeval.judge("candidate", log[log.position <= 2])
+    assert "three rows" in verdict.conditions["gain_by_ties"].reason
+
+
 def test_a_check_can_be_overruled():
     log, _ = world("reranked", 20_000)
     assert kbeval.judge("candidate", log, given=["ties_are_chance"]).effect
@@ -176,6 +231,17 @@ def test_with_no_source_there_are_bounds_and_a_break_even_share():
     assert kbeval.judge("candidate", log.assign(candidate=-log.position)).scenario == "same"
 
 
+def test_bounds_allow_for_a_poor_row_on_top_of_a_steep_list():
+    appeal = np.array([0.1, 0.19, 0.1, 0.05, 0.02, 0.01])
+    slot, lists = np.arange(1, 7), 30_000
+    taken = np.random.default_rng(0).random((lists, 6)) < appeal * slot**-0.9
+    log = pd.DataFrame({"outcome": taken.ravel(), "position": np.tile(slot, lists)})
+    log = log.assign(list=log.index // 6, candidate=np.tile(appeal, lists))
+    truth = np.sort(appeal)[::-1] @ slot**-0.9 / (appeal @ slot**-0.9) - 1
+    low, high = kbeval.judge("candidate", log).conditions["gain_bounds"].interval
+    assert low < 0.1 < truth < high
+
+
 def test_repeats_wait_for_their_assumption():
     log, truth = world("repeats")
     verdict = kbeval.judge("candidate", log)
@@ -225,6 +291,7 @@ def test_positions_and_scores_are_not_taken_for_each_other():
         (POWER.assign(attention=0), "no attention above 0"),
         (pd.concat([POWER, POWER.assign(attention=1)]), "twice"),
         (POWER.assign(lower=2), "limits"),
+        (POWER.rename(columns={"attention": "theta"}), "curve needs .* `attention`"),
         (POWER.assign(surface="phone"), "Bind the role `surface`"),
     ],
 )
@@ -307,6 +374,19 @@ def test_the_segment_where_the_order_does_worst_is_named():
     (worst,) = verdict.conditions["worth_by_ties"].details["worst_segments"]
     assert worst["segment"] == "`country` is lost"
     assert worst["worth"] < 0 < worst["elsewhere"]
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_an_unlogged_reranker_refutes_a_complete_log(logged):
+    log = scored(1, 3_000)
+    log["boost"] = np.random.default_rng(1).normal(size=len(log))
+    log["first"] = log.score - log.boost
+    columns = {"score": "first", "product": ["first", "boost"][: 1 + logged]}
+    verdict = kbeval.judge("ranking", log, columns, given=["complete_log"])
+    assert ("score_overruled" in fired(verdict)) == (verdict.status == "contradicted") != logged
+    if not logged:
+        steps = kbeval.judge("ranking", log, columns).next
+        assert not any("complete_log" in step.advice for step in steps)
 
 
 def test_a_pattern_still_takes_a_column_called_score():

@@ -15,7 +15,10 @@ from kbeval.stats.arrays import Codes, Floats, Mask, dense
 
 _OWN_SLOTS, _DEEP_RATIO = 30, 1.25  # deeper slots share their attention with their neighbours
 REACH = 4  # how far apart two rows can be, with only pinned ones between them
-_ASTRAY = 0.02  # of a slot's pairs; with more out of order, something else fills it
+_ASTRAY = 0.02  # of a slot's pairs; with more out of order, something else may fill it
+# Of a slot's rows, the share that are out of order or have no score if something else does fill
+# it. A re-ranker that mixes a few slots at random leaves a half in order.
+_FOREIGN = 0.6
 _MOST_PINNED = 0.4  # of the slots; with more, the order simply does not follow the score
 
 
@@ -77,13 +80,19 @@ def count_positions(batch: Batch, position: Field, sums: tuple[Term, ...]) -> di
 def count_order(
     batch: Batch, position: Field, score: Field, shuffled: Field | None
 ) -> dict[Any, Any]:
-    """The scores; and for nearby positions, how many pairs there are and how many are reversed."""
+    """The scores; and for nearby positions, how many pairs there are and how many are reversed.
+
+    Under one position are its rows in lists that have scores, and how many of them have none.
+    """
     scores = batch.numbers[score]
     found: dict[Any, Any] = {"scores": [scores[np.isfinite(scores)]]}
     if shuffled:
         scores = np.where(batch.numbers[shuffled] == 0, scores, np.nan)
     positions, place = np.unique(batch.numbers[position], return_inverse=True)
-    size = min(len(positions), 2 * _OWN_SLOTS)
+    size, blank = min(len(positions), 2 * _OWN_SLOTS), np.isnan(scores)
+    scored = batch.spread(batch.sums(~blank * 1) > 0)
+    rows = np.column_stack([np.bincount(place, scored), np.bincount(place, scored & blank)])
+    found |= zip(positions[:size].tolist(), rows, strict=False)
     for apart in range(1, REACH + 1):
         gap = scores[:-apart] - scores[apart:]
         paired = (batch.run[:-apart] == batch.run[apart:]) & (place[apart:] < size) & (gap == gap)
@@ -102,7 +111,9 @@ def lay_out(positions: Swept, order: Swept) -> tuple[tuple[str, Slots], ...]:
         rows = tuple(float(totals[position][0]) for position in own)
         pairs = dict(order.get(label, {}))
         scale = _scale(np.concatenate([[], *pairs.pop("scores", [])]))
-        surfaces.append((label, Slots(own, rows, _pinned(pairs), scale)))
+        blanks = {position: pairs.pop(position) for position in own if position in pairs}
+        pinned = tuple(sorted({*_unscored(blanks), *_pinned(pairs)}))
+        surfaces.append((label, Slots(own, rows, pinned, scale)))
     return tuple(surfaces)
 
 
@@ -114,8 +125,18 @@ def _scale(scores: Floats) -> tuple[tuple[float, ...], tuple[float, ...]]:
     return tuple(distinct.tolist()), tuple(np.bincount(which, normal) / np.bincount(which))
 
 
-def _pinned(order: Mapping[tuple[float, float], Any]) -> tuple[float, ...]:
-    """The fewest positions without which the others follow the score, by a greedy search."""
+def _unscored(blanks: Mapping[float, Any]) -> list[float]:
+    """Not those at a list's end, where the score may only have run out."""
+    filled = [at for at, (rows, blank) in blanks.items() if rows and blank <= _FOREIGN * rows]
+    last = max(filled, default=-np.inf)
+    return [at for at, (rows, _) in blanks.items() if rows and at not in filled and at < last]
+
+
+def _pinned(order: Mapping[tuple[float, float], Any]) -> list[float]:
+    """The fewest positions without which the others follow the score, by a greedy search.
+
+    One whose rows are often in order is the ranker's own, and something moved them afterwards.
+    """
     positions = sorted({position for pair in order for position in pair})
     counts = np.zeros((len(positions), len(positions), 2))
     for (upper, lower), found in order.items():
@@ -127,6 +148,14 @@ def _pinned(order: Mapping[tuple[float, float], Any]) -> tuple[float, ...]:
         pairs, broken = counts[:, free].sum(axis=1).T
         astray = broken * free / (pairs + 1 / _ASTRAY)  # a rare slot's one stray pair is no sign
         if astray.max(initial=0) <= _ASTRAY:
-            return tuple(np.array(positions)[~free].tolist())
+            taken = np.flatnonzero(~free).tolist()
+            return [positions[at] for at in taken if _is_foreign(at, counts, free)]
         free[astray.argmax()] = False
-    return ()
+    return []
+
+
+def _is_foreign(at: int, counts: Floats, free: Mask) -> bool:
+    """Whether its rows seldom lie between those of the nearest free slots."""
+    others = np.flatnonzero(free & (counts[at, :, 0] > 0))
+    pairs, broken = counts[at, [*others[others < at][-1:], *others[others > at][:1]]].T
+    return bool((broken / pairs).sum() > _FOREIGN)

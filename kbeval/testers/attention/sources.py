@@ -50,8 +50,11 @@ def curves_from(source: str, tester: Attentive, got: Answers) -> Curves:
         return {n: supplied_curve(tester.attention or "", n, s) for n, s in laid_out.items()}
     totals = got[source]
     if source == "ties":
-        if tester.ties_are_chance != "true" and why_unfair(totals):
-            raise Unmeasurable("near ties in the score can't be trusted")
+        if tester.ties_are_chance != "true" and (unfair := why_unfair(totals)):
+            remedy = unfair[1].rstrip(".")
+            raise Unmeasurable(f"near ties in the score can't be trusted. {remedy}")
+        if not total(totals, "scaled"):
+            raise Unmeasurable("near ties take lists with three rows or more in the score's order")
         wins = [totals[name]["by_list"] for name in laid_out]
         _require_cases(wins, source)
         return {

@@ -33,6 +33,8 @@ class Neighbours:
     gap: Floats  # 0 for an exact tie
     pairs: int  # before those of disordered lists, and those with no scale, were left out
     broken: int  # how many of those are out of order
+    stray: int  # how many of these are the only one in their list
+    orderly: int  # the pairs in lists with none
 
 
 @shared
@@ -45,15 +47,15 @@ def neighbours(batch: Batch, listing: Listing, score: Field) -> Neighbours:
     broken = paired & (scores[:-1] < scores[1:])
     scores = np.interp(scores, *rows.slots.scale)
     gaps = scores[:-1] - scores[1:]
-    disordered = np.zeros(len(rows.starts), bool)
-    disordered[lists.run[1:][broken]] = True
-    at = np.flatnonzero(paired & ~disordered[lists.run[1:]])
+    faults = np.bincount(lists.run[1:][broken], minlength=len(rows.starts))
+    at = np.flatnonzero(paired & (faults[lists.run[1:]] == 0))
+    counts = int(paired.sum()), int(broken.sum()), int((faults == 1).sum()), len(at)
     first = np.maximum(at - 1, lists.spread(lists.starts)[at])
     last = np.minimum(at + 2, lists.spread(lists.starts + lists.sizes - 1)[at])
     gap = gaps[at] * (last - first) / np.maximum(scores[first] - scores[last], 1e-300)
     kept = last - first > 1
     at = at[kept]
-    return Neighbours(free[at], free[at + 1], gap[kept], int(paired.sum()), int(broken.sum()))
+    return Neighbours(free[at], free[at + 1], gap[kept], *counts)
 
 
 def pair_buckets(
@@ -75,7 +77,8 @@ def count_ties(batch: Batch, listing: Listing, score: Field, named: Field | None
     by_pair = pair_buckets(batch, rows, upper, lower, score, named)
     # The first count is of exact ties, and the last of gaps beyond every scale.
     gaps = table((BUCKETS, len(SCALES) + 1), (by_pair, np.searchsorted(SCALES, gap)), None)
-    found = {"pairs": pairs.pairs, "broken": pairs.broken, "gaps": gaps}
+    found: dict[str, Any] = {"pairs": pairs.pairs, "broken": pairs.broken, "gaps": gaps}
+    found |= {"stray": pairs.stray, "orderly": pairs.orderly, "scaled": len(pairs.gap)}
     # An exact tie may have been broken by a second key that knows something.
     apart = rows.band[lower] - rows.band[upper]
     near = (gap > 0) & (gap < WIDEST) & (apart > 0) & (apart <= REACH)

@@ -1,5 +1,8 @@
 """Signs that near ties are not in an order as good as random."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from kbeval.data.answers import Swept
@@ -7,6 +10,9 @@ from kbeval.stats.arrays import Floats
 from kbeval.testers.attention.ties import SCALES
 
 _MOST_BROKEN = 0.003  # of neighbours; a re-ranker that swaps more has sorted the nearest ties
+# Lists that are out of order throughout, as a fallback ranker's are, hide no near ties from the
+# rest. With fewer pairs than this left, the rest may only be in order by luck.
+_LEAST_ORDERLY = 0.75
 _MOST_EXACT = 0.15
 _HOLE, _SPIKE = 0.5, 1.6  # times as dense as the next wider gaps, where about 1 is usual
 _MANY = 100  # pairs, of which some would be near
@@ -16,18 +22,20 @@ _PLAINLY = 3.0  # standard errors
 def why_unfair(totals: Swept) -> tuple[str, str] | None:
     """What the log shows, and what to do about it."""
     for surface, own in totals.items():
-        if found := _on_one_surface(own["pairs"], own["broken"], own["gaps"]):
+        if found := _on_one_surface(own):
             return (f"On `{surface}`: " if surface else "") + found[0], found[1]
     return None
 
 
-def _on_one_surface(pairs: int, broken: int, gaps: Floats) -> tuple[str, str] | None:
+def _on_one_surface(own: Mapping[str, Any]) -> tuple[str, str] | None:
+    pairs, broken, orderly, gaps = (own[name] for name in ("pairs", "broken", "orderly", "gaps"))
     if broken > 0.9 * pairs:
         return "The score rises down the list.", "Bind `score` to its negative, as (0 - score)."
-    if broken > _MOST_BROKEN * pairs + _PLAINLY:
+    if own["stray"] > _MOST_BROKEN * orderly + _PLAINLY or orderly < _LEAST_ORDERLY * pairs:
         return (
             f"The order does not follow the score: it reverses {broken / pairs:.1%} of neighbours.",
-            "Log the score that set the final order, after any re-ranker, boost or rule.",
+            "Log the score that set the final order, after any re-ranker, boost or rule, and "
+            "leave it blank on rows that it did not place, such as adverts.",
         )
     exact, up_to = gaps[:, 0], gaps.cumsum(axis=1)
     if _above(exact, up_to[:, -1], _MOST_EXACT):
