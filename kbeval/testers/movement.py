@@ -109,6 +109,7 @@ class Movement(Tester):
         )
 
     def _causes(self, got: Answers) -> Causes:
+        from kbeval.testers.movements.breaks import without_old_outages
         from kbeval.testers.movements.causes import Causes
         from kbeval.testers.movements.table import TOO_FINE, tabulate
 
@@ -122,7 +123,7 @@ class Movement(Tester):
         by_row = got["rows"].sum("squares") if self.user else 0
         clustering = max(got["users"].sum("squares") / by_row, 1) if by_row else 1
         words = {word.strip().casefold() for word in (self.unlabelled or "").split(",")}
-        return Causes(table, words, self.margin.value, clustering)
+        return Causes(without_old_outages(table), words, self.margin.value, clustering)
 
     def _segment(self, causes: Causes) -> Measurement:
         best, *others = causes.segments

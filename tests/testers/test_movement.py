@@ -144,3 +144,27 @@ def test_init_drafts_it_or_offers_it(tmp_path):
     assert 'include "movement" with segments' in kbeval.draft(log).text.replace("\n#", "")
     (rules := tmp_path / "why.kb").write_text(kbeval.draft(log.drop(columns="after")).text)
     assert present(kbeval.judge(rules, log)) == {"mix"}
+
+
+def test_a_renamed_value_is_no_shift_in_the_mix():
+    log = totals()
+    for platform in log.platform.unique():
+        renamed = log.platform.mask((log.after == 1) & (log.platform == platform), "Other")
+        assert present(judged(log.assign(platform=renamed))) == {"logging"}
+
+
+@pytest.mark.parametrize("query", ["platform == 'ios'", "trials >= 0"])
+def test_an_old_outage_does_not_hide_a_new_one(query):
+    log = totals()
+    days = np.sort(log.time.unique())
+    down = log.eval(query) & log.time.isin([days[10], *days[-3:]])
+    assert present(judged(log.assign(outcome=log.outcome.mask(down, 0)))) == {"logging"}
+
+
+def test_an_old_outage_is_no_part_of_the_swing_and_a_weekly_closing_is_no_break():
+    log = totals()
+    days = np.sort(log.time.unique())
+    fallen = log.outcome.mask(log.after == 1, (log.outcome * 0.85).round())
+    for closed in (days[10:11], days[::7]):
+        verdict = judged(log.assign(outcome=fallen.mask(log.time.isin(closed), 0)))
+        assert present(verdict) == {"across_the_board"}

@@ -17,6 +17,8 @@ _SILENT = {"outcome": 0.1, "trials": 0.02}  # of what was due, under which it ha
 _REAL_FALL = 1 / 5  # a silence must be far too deep for a rate that fell to this share
 _NONE_FROM = 30  # events that were due, from which it is enough that none came
 _SURPRISE = 10  # the least log-likelihood ratio against that
+_MORE_OFTEN = 8  # than before, for silent days to be news; a weekly closing can be 7 times
+_RARE = 1 / 4  # of the earlier weeks; silence in more is how this log behaves
 _RISE, _RISE_TAIL = 0.01, 0.002  # the least rise in a share of faulty rows, and its chance
 
 
@@ -41,6 +43,17 @@ def find_breaks(table: Table, unlabelled: Collection[str]) -> Breaks:
     _stopped(found, "trials")
     _stopped(found, "outcome")
     return found
+
+
+def without_old_outages(table: Table) -> Table:
+    """Without the few earlier days on which outcomes stopped. They are no part of the swing."""
+    outcome = table["outcome"].sum(axis=1)
+    earlier = table.weeks[:-1] > 0
+    if not earlier.any(axis=0) @ outcome > 0:
+        return table
+    due = table["trials"] @ table.usual[0] / table.event
+    down = _is_silent(outcome / table.event, due, "outcome") & ~table.after
+    return table.on(~down) if (earlier & down).any(axis=1).mean() <= _RARE else table
 
 
 def _rise(table: Table, faulty: Floats, among: Floats) -> str:
@@ -118,15 +131,16 @@ def _stopped(found: Breaks, what: str) -> None:
 
 
 def _quiet(seen: Floats, due: Floats, after: Mask, what: str) -> Mask:
-    """For each column, the days after the change that fell silent, if none did before it."""
+    """For each column, the days after the change that fell silent, if far fewer did before it."""
+    days = _is_silent(seen, due, what)
+    throughout = _is_silent(seen[after].sum(axis=0), due[after].sum(axis=0), what)
+    quiet = (days | throughout) & after[:, None]
+    is_new = quiet[after].mean(axis=0) > _MORE_OFTEN * days[~after].mean(axis=0)
+    return np.asarray(quiet & is_new)
 
-    def is_silent(seen: Floats, due: Floats) -> Mask:
-        surprise = kl_div(seen.clip(0), (due * _REAL_FALL).clip(NOISE))
-        return np.asarray(
-            (seen <= 0) & (due >= _NONE_FROM)
-            | (surprise >= _SURPRISE) & (seen <= _SILENT[what] * due)
-        )
 
-    days = is_silent(seen, due)
-    throughout = is_silent(seen[after].sum(axis=0), due[after].sum(axis=0))
-    return np.asarray((days | throughout) & after[:, None] & ~days[~after].any(axis=0))
+def _is_silent(seen: Floats, due: Floats, what: str) -> Mask:
+    surprise = kl_div(seen.clip(0), (due * _REAL_FALL).clip(NOISE))
+    return np.asarray(
+        (seen <= 0) & (due >= _NONE_FROM) | (surprise >= _SURPRISE) & (seen <= _SILENT[what] * due)
+    )

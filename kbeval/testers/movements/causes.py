@@ -51,14 +51,14 @@ class Causes:
 
         Where rows lost a label, it is read both without them and with them at their own rate.
         """
-        lost, kept = self.breaks.unlabelled, ~self.breaks.gone
+        lost, kept = self.breaks.unlabelled | self._renamed, ~self.breaks.gone
         readings = [self._mix(kept & ~lost, self._new)]
         return readings + ([self._mix(kept, self._new | lost)] if lost.any() else [])
 
     @cached_property
     def shift(self) -> tuple[str, float, float]:
         """The segment whose share did most for the mix, with that share before and after."""
-        segments, share = self._table.segments, self._shares(~self.breaks.gone)
+        segments, share = self._table.segments, self._shares(~self.breaks.gone & ~self._renamed)
         rate, before = self._rates(self._new)[0], share[:-1].mean(axis=0)
         pulls = segments.sums((share[-1] - before) * (rate - before @ rate))
         was, now = segments.sums(before), segments.sums(share[-1])
@@ -121,6 +121,11 @@ class Causes:
                 )
             new |= unseen
         return new
+
+    @property
+    def _renamed(self) -> Mask:
+        """Where rows stopped, those with a new value may be the same rows."""
+        return np.asarray(self._new & self.breaks.gone.any())
 
     @property
     def _sound(self) -> Mask:
