@@ -117,7 +117,8 @@ def _value(condition: Condition, cells: Cells, text: str | None) -> Value | None
         return cells.truths[text.casefold()]
     if text.casefold() in (*cells.blanks, "?", "unknown"):
         return None
-    hint = f"{suggest(text, words, 'Its values are')} Leave the cell blank if it is unknown."
+    guess = "" if text.casefold().startswith("not ") else text  # `not bad` is no slip for `bad`
+    hint = f"{suggest(guess, words, 'Its values are')} Leave the cell blank if it is unknown."
     raise error("unknown-value", f"`{condition.name}` has no value `{text}`", hint=hint)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 from math import inf, lcm
@@ -22,30 +22,10 @@ from kbeval.logic.showing import Showing
 from kbeval.logic.solution import Answer, Reason, Solution, as_dict
 from kbeval.model.errors import error, suggest
 from kbeval.model.formulas import Statement, Value
-from kbeval.model.rules import Given, RuleBase
-from kbeval.model.text import join
+from kbeval.model.rules import RuleBase
 
 # Sets that the search may propose: for all answers together, and the least for one.
 _PROPOSALS, _LEAST_PROPOSALS = 20_000, 1_000
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Remaining(Solution):
-    """What is left to measure, once some facts have been looked up."""
-
-    observed: tuple[Given, ...] = ()
-
-    def text_view(self) -> Iterator[str]:
-        from kbeval.logic.views.solution import lines
-
-        yield f"Observed: {join(map(str, self.observed))}."
-        left = {name: answer for name, answer in self.scenarios.items() if answer.consistent}
-        if out := [name for name in self.scenarios if name not in left]:
-            yield f"Ruled out: {join(out)}."
-        yield from lines(replace(self, scenarios=left))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**Solution.to_dict(self), "observed": list(map(str, self.observed))}
 
 
 def answers(rules: RuleBase, asked: str | None) -> Sequence[str]:
@@ -65,10 +45,7 @@ def solve(rules: RuleBase, *, scenario: str | None = None, **options: Any) -> So
         solution = _solve_causes(sealed(rules), answers(rules, scenario), **options)
     else:
         solution = solving.solve(sealed(rules), scenario=scenario, **options)
-    if not rules.observed:
-        return solution
-    parts = {field.name: getattr(solution, field.name) for field in fields(Solution)}
-    return Remaining(**parts, observed=tuple(rules.observed.values()))
+    return replace(solution, observed=tuple(rules.observed.values()))
 
 
 def streams(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kbeval.model.formulas import Statement, Value
-from kbeval.model.rules import Clash
+from kbeval.model.rules import Clash, Given
 from kbeval.report.results import Result
 
 Statements = tuple[Statement, ...]
@@ -51,6 +51,7 @@ class Solution(Result):
     counted: bool = False
     cheapest: bool = False
     explained: bool = False
+    observed: tuple[Given, ...] = ()  # the sets are what is left to measure beside these
 
     def text_view(self) -> Iterator[str]:
         from kbeval.logic.views.solution import lines
@@ -59,7 +60,9 @@ class Solution(Result):
 
     def to_dict(self) -> dict[str, Any]:
         bound = {} if self.max_size is None else {"max_size": self.max_size}
-        return {"scenarios": {name: self._keys(a) for name, a in self.scenarios.items()}, **bound}
+        facts = {"observed": list(map(str, self.observed))} if self.observed else {}
+        scenarios = {name: self._keys(answer) for name, answer in self.scenarios.items()}
+        return {"scenarios": scenarios, **bound, **facts}
 
     def to_rows(self) -> list[dict[str, Any]]:
         """One row for each set, or for each scenario where sets were counted."""

@@ -217,7 +217,8 @@ OTHERS = {
     ),
     "bad-given": Mistake(
         "`given` says which values one condition has",
-        "For a scenario, or a choice between conditions, write an `always` rule.",
+        "For a scenario, or a choice between conditions, write an `always` rule. "
+        "A cause may also be --observed.",
         ("given A or B", "given good"),
     ),
     "bad-observed": Mistake(

@@ -359,3 +359,10 @@ def test_the_example_holds_a_change_that_brings_unsubscribes():
     assert (verdict.scenario, verdict.modules["orders"].scenario) == ("hold", "good")
     assert verdict.conditions["guardrails.unsubscribes"].values == ("bad",)
     assert verdict.effect.relative == pytest.approx(0.18, abs=0.01)
+
+
+def test_a_case_that_says_not_bad_is_not_told_to_say_bad(write):
+    cases = pd.DataFrame({"scenario": ["ship"], "latency": ["not bad"]})
+    with pytest.raises(KbevalError, match="has no value `not bad`") as raised:
+        kbeval.check(write(LAUNCH), cases=cases)
+    assert "did you mean" not in str(raised.value)

@@ -101,3 +101,13 @@ def test_a_fund_passes_on_what_a_search_leaves():
             granted.append(limits.work)
             limits.spend(spent)
     assert granted == [110, 110, 90, 15]
+
+
+@pytest.mark.parametrize("work", [0, solving.LIST_WORK])
+def test_many_rivals_on_few_statements_get_the_smallest_sets_either_way(work, monkeypatch):
+    rules = parse_rules(solve_bases.as_kb(solve_bases.sparse(120, 14, 4)))
+    sizes = sorted(map(len, solving.iter_sets(rules, "s0")))
+    monkeypatch.setattr(solving, "LIST_WORK", work)
+    monkeypatch.setattr(solving, "WORK_A_SET", 0)
+    found = solving.solve(rules, scenario="s0", limit=20).scenarios["s0"]
+    assert (list(map(len, found.sets)), found.ordered) == (sizes[:20], True)

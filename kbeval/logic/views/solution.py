@@ -10,7 +10,13 @@ EMPTY_SET = "(nothing to measure: no other scenario can hold)"
 
 
 def lines(solution: Solution) -> Iterator[str]:
-    for name, answer in solution.scenarios.items():
+    listed = solution.scenarios
+    if solution.observed:
+        yield f"Observed: {join(map(str, solution.observed))}."
+        listed = {name: answer for name, answer in listed.items() if answer.consistent}
+        if out := [name for name in solution.scenarios if name not in listed]:
+            yield f"Ruled out: {join(out)}."
+    for name, answer in listed.items():
         yield f"{name}: {_headline(solution, answer)}"
         if solution.cheapest or solution.explained:
             for index, found in enumerate(answer.sets):
@@ -34,7 +40,8 @@ def _headline(solution: Solution, answer: Answer) -> str:
     bound = solution.max_size
     within = "" if bound is None else f" of at most {count(bound, 'statement')}"
     if answer.complete and not answer.count:
-        return f"no distinguishing set{within or '; `kbeval check` says why'}"
+        why = " fits what was observed" if solution.observed else "; `kbeval check` says why"
+        return f"no distinguishing set{within or why}"
     sets = f"{answer.count:,} minimal distinguishing set{'s' * (answer.count != 1)}{within}"
     if answer.complete:
         return sets
