@@ -83,7 +83,7 @@ def as_lines(log):
 def rows(lists, toolkit):
     log, python = saved("candidate", WORLDS["better"], lists), sys.executable
     ours = run([*KBEVAL, "judge", "candidate", log], 3)
-    assert ours.output.startswith("Decided: better")
+    assert "Decided: better" in ours.output
     yield (
         "`candidate`",
         "`rankkit bias`",

@@ -7,6 +7,7 @@ Each side starts from a frame in memory. A peer that is not installed, or fails,
 """
 
 import argparse
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -84,7 +85,8 @@ def _events(rows: int) -> list[str]:
             [str(path)],
         )
     done = run([*KBEVAL, "judge", "experiment", path, "--given", "parallel_trends"])
-    return [f"{rows:,}", f"{done.seconds:.1f}", f"{done.megabytes:,.0f}", done.output.split(".")[0]]
+    status = re.findall(r"^(?:Decided: \w+|Undecided|Contradicted)", done.output, re.M)[0]
+    return [f"{rows:,}", f"{done.seconds:.1f}", f"{done.megabytes:,.0f}", status]
 
 
 def main() -> None:

@@ -186,6 +186,7 @@ def judge(
     every: str | None = None,
     alpha: float = 0.05,
     sequential: bool = False,
+    detail: bool = False,
     where: str | None = None,
     join: Joins = (),
     **reading: Any,
@@ -203,7 +204,9 @@ def judge(
         rules, testers=testers, columns=columns, settings=settings, given=given, observed=observed
     )
     loaded, how = load(loaded, attention=attention), _reading(where, join, reading)
-    return run.judge(loaded, data, how, by=by, every=every, alpha=alpha, sequential=sequential)
+    return run.judge(
+        loaded, data, how, by=by, every=every, alpha=alpha, sequential=sequential, detail=detail
+    )
 
 
 @checked(PARAMETERS)

@@ -57,6 +57,9 @@ from kbeval.report.paragraphs import wrapped
     help="Also write the best curve of attention.",
 )
 @click.option(
+    "--detail", is_flag=True, help="Also show unused designs, passed checks and the rules."
+)
+@click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.html",

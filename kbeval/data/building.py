@@ -100,6 +100,7 @@ class Builder:
             sources=tuple(dict.fromkeys(s for table in self._tables.all() for s in table.sources)),
             rows_read=valid.rows + sum(left_out.values()),
             rows_used=valid.rows,
+            days=valid.days,
             left_out=left_out,
             roles={
                 wanted.role.label: tuple(field.label for field in fields)

@@ -1,6 +1,7 @@
 """Checks every field in one scan, and finds which have missing values."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ class Valid(NamedTuple):
     rows: int
     filtered: int
     notes: list[str]
+    days: tuple[str, str] | None
 
 
 def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
@@ -95,7 +97,28 @@ def validate(engine: Engine, loaded: Loaded, reading: Reading) -> Valid:
         rows,
         found["all"] - rows,
         notes,
+        _days(found, [f for f, given in inputs.items() if given.kind is Kind.TIME]),
     )
+
+
+def _days(found: Mapping[str, Any], times: Sequence[Field]) -> tuple[str, str] | None:
+    """The first and the last, unless several columns of times disagree on them."""
+    ends = [(found[f"first_{time.name}"], found[f"last_{time.name}"]) for time in times]
+    spans = {tuple(_day(end) for end in pair) for pair in ends if _are_known(pair)}
+    if len(spans) != 1:
+        return None
+    first, last = spans.pop()
+    return first, last
+
+
+def _are_known(ends: Sequence[float | None]) -> bool:
+    return all(end is not None and math.isfinite(end) for end in ends)
+
+
+def _day(micros: float) -> str:
+    import numpy as np  # its calendar, unlike the standard library's, has no last year
+
+    return str(np.datetime64(int(micros // 864e8), "D"))
 
 
 def _scan(
@@ -112,6 +135,9 @@ def _scan(
             asked[f"gaps_{value}"] = rows(f"{value} IS NULL")
         if field.gap:
             asked[unknown_in(field)] = rows(unknown_in(field))
+        if kind is Kind.TIME:
+            micros = f"CASE WHEN {kept} THEN {engine.to_micros(value)} END"
+            asked |= {f"first_{value}": f"min({micros})", f"last_{value}": f"max({micros})"}
         odd = None
         if kind is Kind.POSITION:
             asked[f"last_{value}"] = f"max({value})"

@@ -1,6 +1,6 @@
 """What would decide an undecided verdict: more data, a column and, last, an assumption."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, combinations, islice, product
 
@@ -38,7 +38,7 @@ def next_steps(case: Case) -> tuple[Step, ...]:
                 assuming.append(_assumption_step(case, assumed, outlook))
     return (
         *_merged(case, list(_remedies(case))),
-        *sorted(_merged(case, measuring), key=lambda step: step.kind != "data"),
+        *sorted(_each_column_once(_merged(case, measuring)), key=lambda step: step.kind != "data"),
         *_lookups(case),
         *assuming,
     )
@@ -101,6 +101,18 @@ def _merged(case: Case, steps: Sequence[Step]) -> Iterator[Step]:
         needed = [join(f"`{s}`" for s in statements) for statements in each if statements]
         also = f" You would also have to assume {join(needed, 'or')}." if needed else ""
         yield replace(first, action=first.action + also)
+
+
+def _each_column_once(steps: Iterable[Step]) -> Iterator[Step]:
+    """One column may measure several conditions. Those that need no assumption speak for it."""
+    alike: dict[object, list[Step]] = {}
+    for step in steps:
+        alike.setdefault(frozenset(step.roles) or step, []).append(step)
+    for every in alike.values():
+        first = min(every, key=lambda step: len(step.statements))
+        names = [name for s in every if s.action == first.action for name in s.conditions]
+        outlook = f"That would measure {join(names)}." if first.roles else first.outlook
+        yield replace(first, conditions=tuple(names), outlook=outlook)
 
 
 def _measuring_steps(case: Case, assumed: tuple[Statement, ...]) -> Iterator[Step]:

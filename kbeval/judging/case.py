@@ -103,8 +103,12 @@ class Case:
         }
 
     @cached_property
+    def found(self) -> Findings:
+        return self.findings()
+
+    @cached_property
     def possible(self) -> tuple[str, ...]:
-        return self.reasoner.possible(self.findings())
+        return self.reasoner.possible(self.found)
 
     def decision(self, findings: Findings) -> str | None:
         """The scenario that these findings would leave, or the causes that they would settle."""

@@ -6,27 +6,41 @@ from dataclasses import replace
 
 from kbeval.judging.advice import next_steps
 from kbeval.judging.case import Case, states
-from kbeval.judging.headline import headline
+from kbeval.judging.headline import headline, leading, sentences
+from kbeval.judging.reliance import grounds, idle
 from kbeval.judging.verdict import Judgement, Tipping
 from kbeval.logic.diagnosis import Diagnoser
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import BOOLEAN
 from kbeval.model.rules import RuleBase
+from kbeval.testers.base.claims import Days
 
 # Far enough from an interval's end to lie on a known side of it.
 _NUDGE = 1e-9
 _VALUES = {"present": (True,), "absent": (False,), "unknown": BOOLEAN}
 
 
-def conclude(case: Case) -> Judgement:
+def conclude(case: Case, days: Days | None = None, in_full: bool = True) -> Judgement:
+    """`days` are those of its rows. The evidence of a segment or period is not shown in full."""
     found = _eliminate(case)
+    quoted = leading(case, found)
+    found = replace(
+        _with_idle(case, found) if in_full else found,
+        sentences=sentences(case, quoted, days),
+        rests_on=grounds(case, found, quoted),
+    )
     if found.status == "decided":
         return replace(found, tipping=tuple(_tipping_points(case, found)))
     return replace(found, next=next_steps(case)) if found.status == "undecided" else found
 
 
+def _with_idle(case: Case, found: Judgement) -> Judgement:
+    modules = {name: _with_idle(case.modules[name], m) for name, m in found.modules.items()}
+    return replace(found, idle=idle(case, found), modules=modules)
+
+
 def _eliminate(case: Case) -> Judgement:
-    rules, reasoner, findings, possible = case.rules, case.reasoner, case.findings(), case.possible
+    rules, reasoner, findings, possible = case.rules, case.reasoner, case.found, case.possible
     modules = {name: _eliminate(inner) for name, inner in case.modules.items()}
     evidence = {name: case.evidence(name) for name in case.readings}
     for name, module in modules.items():

@@ -33,6 +33,10 @@ class Part(NamedTuple):
     period: str | None
     arm: str | None
 
+    @property
+    def is_whole(self) -> bool:
+        return self.segment is None and self.period is None
+
 
 class _Job(NamedTuple):
     condition: str

@@ -16,7 +16,7 @@ from kbeval.judging.grouping import across_arms, mark_changes
 from kbeval.judging.measuring import Measurer, Part
 from kbeval.judging.shaping import shaping_of
 from kbeval.judging.sharing import share
-from kbeval.judging.verdict import Group, Judgement, Verdict
+from kbeval.judging.verdict import Grounds, Group, Judgement, Verdict
 from kbeval.model.errors import error, suggest
 from kbeval.model.intake import Intake
 from kbeval.model.roles import resolved
@@ -33,6 +33,7 @@ def judge(
     every: str | None = None,
     alpha: float = 0.05,
     sequential: bool = False,
+    detail: bool = False,
 ) -> Verdict:
     if not 1e-12 <= alpha <= 0.5:
         raise error("bad-alpha", f"alpha is {alpha}", hint="Give a number from 1e-12 to 0.5.")
@@ -49,8 +50,11 @@ def judge(
     readings, periods = [p.readings for p in parts], [p.period for p in parts]
     alphas = share(alpha, readings, periods, blank.consulted, sequential)
     cases = [blank.measured(*each) for each in zip(readings, alphas, strict=True)]
-    judged = list(zip(parts, map(conclude, cases), strict=True))
-    whole = [found for part, found in judged if part.segment is None and part.period is None]
+    judged = [
+        (p, conclude(case, intake.days) if p.is_whole else conclude(case, in_full=False))
+        for p, case in zip(parts, cases, strict=True)
+    ]
+    whole = [found for part, found in judged if part.is_whole]
     groups = [
         Group(**_items(found), segment=p.segment, period=p.period, arm=p.arm, rows=p.rows)
         for p, found in judged
@@ -58,7 +62,8 @@ def judge(
     ]
     groups = list(mark_changes(groups))
     overall = whole[0] if len(whole) == 1 else across_arms(whole, rules.scenarios)
-    overall = replace(overall, next=uncontradicted(overall.next, cases))
+    rests_on = Grounds.of_all([found.rests_on for _, found in judged])
+    overall = replace(overall, next=uncontradicted(overall.next, cases), rests_on=rests_on)
     if any(group.changed_from for group in groups):  # more of a mixture would settle nothing
         overall = replace(overall, next=tuple(s for s in overall.next if s.kind != "data"))
     return Verdict(
@@ -67,6 +72,7 @@ def judge(
         log=intake,
         alpha=alpha,
         sequential=sequential,
+        detail=detail,
         groups=tuple(groups),
         drop=find_drop(parts, cases, calendar, alpha) if calendar else None,
     )

@@ -21,7 +21,8 @@ from kbeval.report.results import HtmlView, Result
 
 Status = Literal["decided", "undecided", "contradicted"]
 State = Literal["present", "absent", "unknown"]
-_OF_THE_WHOLE = ("conditions", "next", "changes_at_margin")  # not given again for a module
+# Not given again for a module.
+_OF_THE_WHOLE = ("sentence", "rests_on", "conditions", "next", "changes_at_margin")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,24 @@ class Effect:
 
 
 @dataclass(frozen=True, slots=True)
+class Grounds:
+    """The assumptions that a verdict and its main number rest on."""
+
+    assumed: tuple[Given, ...] = ()
+    checked: tuple[str, ...] = ()  # not given: a check that found nothing stands in for each
+
+    @classmethod
+    def of_all(cls, every: Collection[Grounds]) -> Grounds:
+        return cls(
+            tuple(dict.fromkeys(given for each in every for given in each.assumed)),
+            tuple(dict.fromkeys(name for each in every for name in each.checked)),
+        )
+
+    def to_dict(self) -> dict[str, object]:
+        return {"assumed": [str(given) for given in self.assumed], "checked": self.checked}
+
+
+@dataclass(frozen=True, slots=True)
 class Judgement:
     """What the evidence leaves of the scenarios, for a whole log or one group in it."""
 
@@ -99,6 +118,13 @@ class Judgement:
     explanations: Explanations = field(default_factory=Explanations)
     # Each in its own names. Its conditions are also in `conditions`, with its prefix.
     modules: Mapping[str, Judgement] = field(default_factory=dict)
+    sentences: tuple[str, ...] = ()  # the answer's numbers, in words
+    rests_on: Grounds = Grounds()
+    idle: frozenset[str] = frozenset()  # its own conditions that only the detail shows
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(self.sentences)
 
     @property
     def own_conditions(self) -> dict[str, Evidence]:
@@ -152,6 +178,7 @@ class Judgement:
         smallest, complete = self.explanations
         causes = {"causes": self.causes, "explanations": smallest, "all_explanations": complete}
         return {
+            "sentence": self.sentence,
             "status": self.status,
             "scenario": self.scenario,
             "possible": self.possible,
@@ -159,6 +186,7 @@ class Judgement:
             "effect": asdict(self.effect) if self.effect else None,
             "conditions": {name: found.to_dict() for name, found in self.conditions.items()},
             "assumptions": [str(given) for given in self.assumptions],
+            "rests_on": self.rests_on.to_dict(),
             "observed": [str(fact) for fact in self.observed],
             "next": [step.to_dict() for step in self.next],
             "ruled_out": {name: clash.to_dict() for name, clash in self.ruled_out.items()},
@@ -203,6 +231,14 @@ class Verdict(Result, Judgement):
     sequential: bool = False
     groups: tuple[Group, ...] = ()
     drop: Drop | None = None  # with periods
+    detail: bool = False  # whether its text and its page show what played no part
+
+    @property
+    def sentence(self) -> str:
+        """What it says first. With no number to quote, that is its status."""
+        from kbeval.judging.views.wording import opening
+
+        return " ".join(opening(self))
 
     def text_view(self) -> Iterator[str]:
         from kbeval.judging.views.text import lines

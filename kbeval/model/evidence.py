@@ -22,10 +22,19 @@ class Evidence:
     notes: tuple[str, ...] = ()
     details: Mapping[str, object] = field(default_factory=dict)  # the tester's own JSON keys
     charts: tuple[Chart, ...] = ()
+    relative: float | None = None  # 0.05 is +5%; None where there is no base to divide by
+    relative_interval: tuple[float, float] | None = None  # which allows for the base's own error
+    lower_is_better: bool = False  # so `positive` is a fall
 
     @property
     def measured(self) -> bool:
         return not self.reason
+
+    def share(self, amount: float) -> float | None:
+        """An amount in the estimate's unit, such as the margin, as a share of the base."""
+        if self.relative == self.estimate and self.relative_interval == self.interval:
+            return amount if self.interval else None
+        return amount * self.relative / self.estimate if self.relative and self.estimate else None
 
     @property
     def quiet(self) -> bool:
@@ -37,6 +46,8 @@ class Evidence:
             "values": self.values,
             "estimate": self.estimate,
             "interval": self.interval,
+            "relative": self.relative,
+            "relative_interval": self.relative_interval,
             "margin": self.margin,
             "alpha": self.alpha,
             "units": self.units,

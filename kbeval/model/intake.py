@@ -12,6 +12,7 @@ class Intake:
     left_out: Mapping[str, int] = field(default_factory=dict)  # why -> how many rows
     roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # role -> its columns
     notes: tuple[str, ...] = ()
+    days: tuple[str, str] | None = None  # the first and the last, in UTC, if a time was read
 
     def to_dict(self) -> dict[str, object]:
         return {
@@ -21,4 +22,5 @@ class Intake:
             "left_out": dict(self.left_out),
             "roles": {role: list(columns) for role, columns in self.roles.items()},
             "notes": list(self.notes),
+            "days": self.days and list(self.days),
         }

@@ -23,7 +23,7 @@ _GROUPED: list[tuple[str, Takes]] = [
     ("scenario by every where time_format decimal log_format", TEXT | NONE),
     ("sheet engine master missing_outcome", TEXT | NONE),
     ("encoding", TEXT),
-    ("count cheapest explain sequential ignore_source header quotes", FLAG | NONE),
+    ("count cheapest explain sequential detail ignore_source header quotes", FLAG | NONE),
     ("alpha test_share", NUMBER),
     ("memory max_size", NUMBER | NONE),
     ("top", WHOLE),

@@ -29,6 +29,13 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
 
 
+def percent(share: float, signed: bool = False) -> str:
+    """Two significant digits, or the whole number where it is larger."""
+    size = abs(100 * share)
+    digits = 0 if size >= 9.95 or not size else 1 if size >= 0.995 else 2 if size >= 0.01 else 4
+    return f"{100 * share + 0:{'+' if signed and size else ''},.{digits}f}%".replace("-0%", "0%")
+
+
 def figure(number: float, signed: bool = False) -> str:
     """Three significant digits, or the whole number where it is larger."""
     sign = "+" if signed else ""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kbeval.model.evidence import Evidence
 from kbeval.report import axes
@@ -24,18 +24,38 @@ class Forest:
     strips: list[Strip | None]  # None where nothing was measured
 
 
-def of_evidence(findings: Sequence[Evidence]) -> Forest:
+def of_evidence(findings: Sequence[Evidence], suffix: str = "") -> Forest:
     measured = [found for found in findings if found.interval]
     margins = [side * (found.margin or 0) for found in measured for side in (-1, 1)]
     axis = axes.numbers(
         [0, *margins, *(found.estimate or 0 for found in measured)],
         [end for found in measured for end in found.interval or ()],
+        suffix=suffix,
     )
     strips = [
         _strip(axis, found.estimate or 0, *found.interval, found.margin) if found.interval else None
         for found in findings
     ]
     return Forest(axis, strips)
+
+
+def of_shares(findings: Sequence[Evidence]) -> Forest:
+    """In percent, if all that were measured have a base."""
+    if not have_shares(findings):
+        return of_evidence(findings)
+    return of_evidence([_in_percent(found) for found in findings], "%")
+
+
+def have_shares(findings: Sequence[Evidence]) -> bool:
+    return all(found.relative_interval for found in findings if found.interval)
+
+
+def _in_percent(found: Evidence) -> Evidence:
+    if found.relative is None or found.relative_interval is None:
+        return found
+    low, high = (100 * end for end in found.relative_interval)
+    margin = 100 * (found.share(found.margin or 0) or 0)
+    return replace(found, estimate=100 * found.relative, interval=(low, high), margin=margin)
 
 
 def of_percentages(rows: Sequence[tuple[float, float, float]]) -> Forest:

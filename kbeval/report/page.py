@@ -76,7 +76,8 @@ def _printed(context: Context, value: object) -> object:
 def _prose(context: Context, sentence: str) -> Markup:
     """A sentence of kbeval's own, with what it quotes in backticks set as code."""
     escaped = str(escape(_fit(context, sentence)))
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escaped))
+    unbroken = re.sub(r"\b\d{4}-\d\d-\d\d\b", r'<span class="day">\g<0></span>', escaped)
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", unbroken))
 
 
 @pass_context

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kbeval.model.charts import Plot, Series
 from kbeval.model.text import count, figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
+from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
 from kbeval.testers.base.metrics import margin_of
 from kbeval.testers.experiments.metric import OfChoosers
@@ -60,6 +61,7 @@ class AdjustedDifference(OfChoosers):
             },
             charts=(_chart(units),) if got.whole is None else (),
             metric=metric,
+            claim=Move(names[1], metric + "," * bool(self.cap), f"those alike in {names[0]}"),
             relative=_relative(found.estimate, mean, base),
         )
         return self.directed(measured)

@@ -7,6 +7,7 @@ from kbeval.data.field import Field
 from kbeval.model.charts import Plot
 from kbeval.model.roles import Kind
 from kbeval.model.text import join
+from kbeval.testers.base.claims import Gap, gain_per_halving
 from kbeval.testers.base.measurement import Doubt, Measurement, Unmeasurable
 from kbeval.testers.base.tester import optional, required
 from kbeval.testers.ranking.arguments import OfItems
@@ -80,6 +81,11 @@ class BeatsShuffle(OfItems):
                 f"{per_halving(estimate.value)} as large in ranked lists as when shuffled."
             ),
             doubts=(_PARTLY_SHUFFLED,) * doubted,
+            claim=Gap(
+                f"a slot's lead in {self.of.label} over one twice as far down is",
+                "in shuffled lists",
+                scale=gain_per_halving,
+            ),
             notes=(*notes, _bias_sentence(curve.x, curve.y)) if is_bias else tuple(notes),
             details={
                 "balanced": found.balanced,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from kbeval.data.needs import Need
 from kbeval.testers.attention.arguments import Compared, Sourced
+from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import Measurement
 
 if TYPE_CHECKING:
@@ -51,4 +52,5 @@ class CandidateGain(Sourced, Compared):
             charts=charts,
             metric=self.of.label,
             relative=estimate,
+            claim=Move(f"the order of `{candidate.label}`", self.of.label, "the live order", True),
         )

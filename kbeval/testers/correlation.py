@@ -15,6 +15,7 @@ from kbeval.model.specs import Amount
 from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
 from kbeval.testers.base import joined, metrics
+from kbeval.testers.base.claims import Plain
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, required
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 # Where the periods count for less than this share of their number, a slow wander dominates.
 _WANDERS_BELOW = 1 / 3
 _CURVED_FROM = 28  # periods, which can spare a degree of freedom for a bend in traffic's effect
+
+_SCALE = "on a scale of -1 to +1"
 
 
 class Correlation(Tester):
@@ -134,6 +137,7 @@ class Correlation(Tester):
             details={"r_squared": r**2, "raw_correlation": plain, "raw_r_squared": plain**2},
             charts=(Plot(f"{names[0]} against {names[1]}", *names, (points,), caption),),
             metric=f"correlation of {names[0]} with {names[1]}",
+            claim=Plain(f"{names[0]} and {names[1]} correlate at", _SCALE),
         )
 
     def _across(self, got: Answers) -> Measurement:
@@ -163,6 +167,7 @@ class Correlation(Tester):
             cross_checks=tuple(self._if_joined(got, estimate, noun)),
             details={"r_squared": r**2},
             metric=f"correlation of {self.of.label} with {self.with_.label}",
+            claim=Plain(f"{self.of.label} and {self.with_.label} correlate at", _SCALE),
         )
 
     def _if_joined(self, got: Answers, found: Estimate, noun: str) -> Iterator[CrossCheck]:

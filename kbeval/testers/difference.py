@@ -9,6 +9,7 @@ from kbeval.model.charts import Plot
 from kbeval.model.roles import Kind
 from kbeval.model.text import figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
+from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
 from kbeval.testers.base.metrics import margin_of
 from kbeval.testers.base.tester import optional
@@ -97,7 +98,7 @@ class Difference(OfMetric):
             margin_of(self.margin, base),
             unit=units.noun,
             summary=f"Over {among}s, {metric} is {figure(other)} in {treated} and {figure(base)} "
-            f"in {control}, a difference of {figure(other - base, True)}{share}. Design {design}.",
+            f"in {control}, a difference of {figure(other - base, True)}{share}.",
             details={
                 "design": design,
                 "relative": (other - base) / abs(base) if base else None,
@@ -111,6 +112,7 @@ class Difference(OfMetric):
             relative=difference(found[0], found[1], sum(sizes), True)
             if min(base, other) > 0
             else None,
+            claim=Move(treated, metric, control),
         )
 
     def _of_means(self, got: Answers) -> Measurement:
@@ -148,7 +150,19 @@ class Difference(OfMetric):
             charts=(self._chart(units, found),) if drawn else (),
             metric=self.metric(found.per),
             relative=found.relative,
+            claim=self._claim(got, found),
         )
+
+    def _claim(self, got: Answers, found: Contrast) -> Move:
+        from kbeval.testers.experiments import days
+
+        metric = self.metric(found.per) + "," * bool(self.cap)
+        when = days.since_change(got["days"]) if "days" in got and self.after else None
+        if self._compares == "periods":
+            return Move("the change", metric, "the time before it", days=when)
+        control, treated = map(self.arms.spelt, self.arms.pair)
+        against = control if self._compares == "arms" else f"how {control} moved"
+        return Move(treated, metric, against, days=when)
 
     def _design(self, randomised: bool) -> str:
         """In Campbell and Stanley's notation: R is random assignment, X the change, O a look."""
@@ -160,15 +174,11 @@ class Difference(OfMetric):
 
     def _summary(self, found: Contrast) -> str:
         means, arms = [figure(mean.value) for mean in found.means], self._arms
-        metric, design = (
-            self.metric(found.per) + "," * bool(self.cap),
-            self._design(self.randomised == "true"),
-        )
+        metric = self.metric(found.per) + "," * bool(self.cap)
         if self.between:
             arms = [*map(self.arms.spelt, arms)]
         if self._compares == "arms":
             facts = f"{metric} is {means[1]} in {arms[1]} and {means[0]} in {arms[0]}"
-            design += f" ({self._design(True)} if randomised)" if self.randomised is None else ""
         else:
             moves = [
                 f"from {before} to {after}" + ("" if arm is None else f" in {arm}")
@@ -177,7 +187,7 @@ class Difference(OfMetric):
             facts = f"{metric} went {' and '.join(reversed(moves))}"
         effect, base = found.estimate.value, abs(found.base.value)
         relative = f" ({effect / base:+.1%})" if base else ""
-        return f"{facts}, a difference of {figure(effect, signed=True)}{relative}. Design {design}."
+        return f"{facts}, a difference of {figure(effect, signed=True)}{relative}."
 
     def _chart(self, units: Study, found: Contrast) -> Plot:
         from kbeval.testers.experiments import days

@@ -7,6 +7,7 @@ from kbeval.data.field import Field
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.testers.base import joined
+from kbeval.testers.base.claims import Plain
 from kbeval.testers.base.measurement import CrossCheck, Measurement
 from kbeval.testers.base.tester import optional, percentage, required
 from kbeval.testers.models.fitting import SHAPE, OfSample
@@ -64,6 +65,7 @@ class Effect(OfSample):
             details=details,
             metric=f"{data.label} by {on.label}, as a share of its mean",
             relative=estimate,
+            claim=Plain(f"{contrast}, {data.label} differs by", f"of its mean{held}"),
         )
 
     def _checks(self, fit: Slope) -> Iterator[CrossCheck]:

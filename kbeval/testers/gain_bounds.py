@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kbeval.data.needs import Need
 from kbeval.stats.estimates import Estimate
 from kbeval.testers.attention.arguments import Compared
+from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 
 if TYPE_CHECKING:
@@ -56,8 +57,9 @@ class GainBounds(Compared):
             (low, "Attention is unknown, and may fall where the candidate loses."),
             (high, "Attention is unknown, and may fall where the candidate gains."),
         )
+        flat = Estimate(0, 0, lists)  # with flat attention no order matters
         return Measurement(
-            Estimate(0, 0, lists),  # with flat attention no order matters
+            flat,
             self.margin.value,
             unit="list",
             summary=(
@@ -68,6 +70,14 @@ class GainBounds(Compared):
             cross_checks=tuple(CrossCheck(end, reason, widens=True) for end, reason in ends),
             notes=candidates.coverage_notes(got["moves"], got["lists"], self.judged[0]),
             details={"bounds": (low.value, high.value), "break_even": share},
+            relative=flat,
+            claim=Move(
+                f"the order of `{self.judged[0].label}`",
+                self.of.label,
+                "the live order",
+                would=True,
+                bounds_only=True,
+            ),
         )
 
 

@@ -12,6 +12,7 @@ from kbeval.model.specs import Amount
 from kbeval.model.text import count, figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate, rare_error
 from kbeval.testers.base import joined, metrics, tails
+from kbeval.testers.base.claims import Gap, Plain
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.tester import LIST, USER, Tester, optional, percentage
 
@@ -77,6 +78,9 @@ class Level(Tester):
             cross_checks=tuple(checks),
             notes=notes,
             details={"level": level, "against": against, "error": found.error},
+            claim=Gap(f"{name}, at {figure(level)}, is", str(self.against))
+            if against
+            else Plain(f"{name} averages"),
             metric=f"{name}, less {self.against}" if against else name,
             relative=replace(found, back=lambda gap: gap / abs(against)) if against else None,
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kbeval.data.needs import Need
 from kbeval.model.text import join
 from kbeval.testers.attention.arguments import Sourced
+from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.ranking.arguments import OfAppeal
 
@@ -64,7 +65,12 @@ class OrderWorth(Sourced, OfAppeal):
             details=details | more | {"displaced": found.displaced},
             charts=charts,
             headline=Measurement(
-                worth, 0, cross_checks=checks, metric=self.of.label, relative=worth
+                worth,
+                0,
+                cross_checks=checks,
+                metric=self.of.label,
+                relative=worth,
+                claim=Move("the live order", self.of.label, "a shuffle of the same rows"),
             ),
         )
 

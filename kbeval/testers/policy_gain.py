@@ -11,6 +11,7 @@ from kbeval.model.specs import Amount
 from kbeval.model.text import count, figure
 from kbeval.stats.estimates import FEWEST_CLUSTERS, Estimate
 from kbeval.testers.base import metrics, tails
+from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.base.policies import OfPolicies
 from kbeval.testers.base.tester import percentage
@@ -91,6 +92,7 @@ class PolicyGain(OfPolicies):
             },
             metric=f"the change in {self.of.label}, as a share of the logged total",
             relative=found,
+            claim=Move(f"the policy of `{name}`", self.of.label, "the live one", would=True),
         )
 
 

@@ -8,6 +8,7 @@ from kbeval.data.needs import Need
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.testers.attention.arguments import Sourced
+from kbeval.testers.base.claims import TWICE_AS_LOW, Gap, gain_per_halving
 from kbeval.testers.base.measurement import CrossCheck, Measurement
 from kbeval.testers.base.tester import optional
 
@@ -56,4 +57,9 @@ class PositionBias(Sourced):
             details=details,
             charts=charts,
             metric="the power of the slot",
+            claim=Gap(
+                f"the attention of a slot{f' on `{busiest}`' * bool(busiest)} is",
+                TWICE_AS_LOW,
+                scale=gain_per_halving,
+            ),
         )

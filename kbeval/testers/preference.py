@@ -10,6 +10,7 @@ from kbeval.model.specs import Amount
 from kbeval.model.text import count, figure
 from kbeval.stats.estimates import FEWEST_CLUSTERS, Estimate
 from kbeval.testers.base import metrics
+from kbeval.testers.base.claims import Gap
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.teams import OfTeams
 from kbeval.testers.base.tester import percentage
@@ -78,6 +79,10 @@ class Preference(OfTeams):
             },
             metric=f"the lead in {self.of.label} credited within mixed lists (no A/B lift)",
             relative=found,
+            claim=Gap(
+                f"in mixed lists, {self.of.label} on the picks of {candidate} is",
+                f"on those of {control}",
+            ),
         )
 
 

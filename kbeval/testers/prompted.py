@@ -14,6 +14,7 @@ from kbeval.model.specs import Amount
 from kbeval.model.text import count
 from kbeval.stats.estimates import FEWEST_CLUSTERS, Estimate, rare_error
 from kbeval.testers.base import metrics
+from kbeval.testers.base.claims import Plain
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.tester import USER, Tester, optional, percentage, required
 
@@ -101,4 +102,10 @@ class Prompted(Tester):
             values=(True, False, False),
             unit=unit,
             summary=summary,
+            claim=Plain(
+                "",
+                f"of the clicks made on an item's page follow {_PANELS[self.via]}",
+                signed=False,
+                scale=float,
+            ),
         )

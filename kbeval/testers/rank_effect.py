@@ -8,6 +8,7 @@ from kbeval.data.field import Field
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.stats.estimates import Estimate
+from kbeval.testers.base.claims import Gap
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
 from kbeval.testers.base.tester import optional, percentage, required
 from kbeval.testers.models.fitting import SHAPE, OfSample
@@ -44,6 +45,7 @@ class RankEffect(OfSample):
             details={"model": model, "regression": _figures(regression)},
             metric=f"{data.label} nearer the top, as a share of its mean",
             relative=estimate,
+            claim=Gap(f"as a share of its mean, {data.label} nearer the top is", "further down"),
         )
         with suppress(Unmeasurable):  # a log can be too small for trees and still show a direction
             found = _with_trees(found, data, position, prepare(data.sample, self.beside)[0])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from kbeval.model.charts import Plot
 from kbeval.stats.estimates import Estimate
+from kbeval.testers.base.claims import TWICE_AS_LOW, Gap, gain_per_halving
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.ranking.arguments import OfLists
 
@@ -46,6 +47,11 @@ class RankGradient(OfLists):
                 "one twice as far down, from attention and appeal together."
             ),
             cross_checks=_below_the_top(rows) if estimate.value < 0 else (),
+            claim=Gap(
+                f"from attention and appeal together, the {self.of.label} of a slot is",
+                TWICE_AS_LOW,
+                scale=gain_per_halving,
+            ),
             notes=(few,) * (lists.events < _FEW_EVENTS) + (PAGED,) * served.paged,
             charts=(Plot("Outcome by position", "Position", "Rate, top slot = 1", (curve,)),),
         )

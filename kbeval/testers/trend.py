@@ -11,6 +11,7 @@ from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
 from kbeval.model.text import count, figure
 from kbeval.testers.base import metrics
+from kbeval.testers.base.claims import Plain
 from kbeval.testers.base.measurement import Measurement, Unmeasurable
 from kbeval.testers.base.tester import Tester, percentage, required
 
@@ -66,5 +67,6 @@ class Trend(Tester):
             details={"slope": rise.value / float(series.steps[-1]), "mean": mean},
             charts=(Plot(f"{name} over time", every, name, lines),),
             metric=f"the rise in {name}",
+            claim=Plain(f"the trend of {name} moved by", "of its mean" * bool(mean)),
             relative=replace(rise, back=lambda gain: gain / abs(mean)) if mean else None,
         )

@@ -20,7 +20,7 @@ def test_a_sheet_for_each_arm(tmp_path, labelled):
         for name, rate in {"New page": 0.2, "Control": 0.1}.items():
             rows = arm(rate).assign(variant=name) if labelled else arm(rate)
             rows.to_excel(book, sheet_name=name, index=False)
-    assert repr(judged(path, tmp_path)).startswith("Decided: good")
+    assert judged(path, tmp_path).scenario == "good"
 
 
 def files(tmp_path, *names):
@@ -31,7 +31,7 @@ def files(tmp_path, *names):
 
 def test_a_file_for_each_arm(tmp_path):
     paths = files(tmp_path, "ab_control.csv", "ab_test.csv")
-    assert repr(judged(paths, tmp_path)).startswith("Decided: good")
+    assert judged(paths, tmp_path).scenario == "good"
 
 
 def test_lettered_arms_leave_the_control_to_be_named(tmp_path):

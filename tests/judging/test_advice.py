@@ -89,7 +89,7 @@ def test_an_observation_gives_its_remedy_and_the_assumption_unless_it_refutes_it
     remedy, assumption = judge(0.5, grouping=1, given=["fair"]).next
     assert (remedy.advice, assumption.conditions) == ("Bind `unit`.", ("rows_are_units",))
     assert [s.advice for s in judge(0.5, grouping=2, given=["fair"]).next] == ["Bind `unit`."]
-    assert "Looked for, and not found: grouped" in repr(judge(0.5))
+    assert "Looked for, and not found: grouped" in repr(replace(judge(0.5), detail=True))
 
 
 def test_a_remedy_names_the_assumption_that_it_also_takes(judge):

@@ -52,7 +52,7 @@ def test_decided_cites_rule_evidence_and_assumption(judge):
     why = found["ruled_out"]["flat"]
     assert (why["conditions"], why["assumptions"]) == (["change"], ["fair"])
     assert [rule["line"] for rule in why["rules"]] == [9]
-    assert repr(verdict).startswith("Decided: up. It rose.")
+    assert repr(verdict).splitlines()[1] == "Decided: up. It rose."
 
 
 @pytest.mark.parametrize("mean", [0.5, 0.0, -0.3])

@@ -100,7 +100,7 @@ def test_the_command_writes_the_same_bytes_anywhere_and_names_no_folder(tmp_path
         (folder / "shop.kb").write_text('include "experiment"\ngiven randomised\nset control = a')
         words = ["judge", folder / "shop.kb", folder / "log.csv", "--report", folder / "r.html"]
         subprocess.run(
-            [sys.executable, "-m", "kbeval", *words, "--by", "shop"],
+            [sys.executable, "-m", "kbeval", *words, "--by", "shop", "--detail"],
             env={**os.environ, "TZ": zone, "PYTHONHASHSEED": str(number)},
             check=True,
             capture_output=True,

@@ -37,11 +37,11 @@ def scenarios(judgement: Judgement, rules: RuleBase, budget: Budget, most: int) 
     return budget.some(rules.scenarios, most, rank)
 
 
-def lay_out(judgement: Judgement, rules: RuleBase, budget: Budget) -> Grid:
+def lay_out(judgement: Judgement, rules: RuleBase, budget: Budget, detail: bool = True) -> Grid:
     names = scenarios(judgement, rules, budget, 24)
     telling = [
         name
-        for name in by_weight(judgement)
+        for name in by_weight(judgement, detail)
         if judgement.conditions[name].measured
         or len({expected[name] for expected in judgement.expected.values()}) > 1
     ]
@@ -54,7 +54,7 @@ def lay_out(judgement: Judgement, rules: RuleBase, budget: Budget) -> Grid:
 def cell(judgement: Judgement, rules: RuleBase, scenario: str, condition: str) -> Cell:
     found, allowed = judgement.conditions[condition], judgement.expected[scenario][condition]
     anything = len(allowed) == len(rules.conditions[condition].values)
-    expects = "" if anything else wording.values(allowed)
+    expects = "" if anything else wording.values(allowed, found)
     clash = judgement.ruled_out.get(scenario)
     if allowed and not set(allowed) & set(found.values):
         return Cell("out", expects)
@@ -63,15 +63,21 @@ def cell(judgement: Judgement, rules: RuleBase, scenario: str, condition: str) -
     return Cell("fits" if set(found.values) <= set(allowed) else "open", expects)
 
 
+def shown(judgement: Judgement, detail: bool) -> dict[str, Evidence]:
+    """Its own conditions. Only the detail has those that played no part."""
+    own = judgement.own_conditions.items()
+    return {name: found for name, found in own if detail or name not in judgement.idle}
+
+
 def passed(found: Evidence) -> bool:
     """Whether this is a check on an assumption that found nothing against it."""
     return found.quiet or (found.guard and len(found.values) > 1)
 
 
-def by_weight(judgement: Judgement) -> list[str]:
+def by_weight(judgement: Judgement, detail: bool = True) -> list[str]:
     """Its own but the passed checks: first what ruled something out, last the unmeasured."""
     deciding = {name for clash in judgement.ruled_out.values() for name in clash.findings}
-    names = [name for name, found in judgement.own_conditions.items() if not passed(found)]
+    names = [name for name, found in shown(judgement, detail).items() if not passed(found)]
     return sorted(names, key=lambda n: (n not in deciding, not judgement.conditions[n].measured))
 
 
@@ -81,12 +87,12 @@ def with_modules(judgement: Judgement) -> list[str]:
     return [*by_weight(judgement), *inner]
 
 
-def aside(judgement: Judgement, shown: Iterable[str]) -> list[tuple[str, Evidence]]:
-    """The passed checks, and those of the shown conditions that could not be measured."""
-    names = set(shown)
+def aside(judgement: Judgement, listed: Iterable[str], detail: bool) -> list[tuple[str, Evidence]]:
+    """The passed checks, and those of the listed conditions that could not be measured."""
+    names = set(listed)
     return [
         (name, found)
-        for name, found in judgement.own_conditions.items()
+        for name, found in shown(judgement, detail).items()
         if passed(found) or (name in names and not found.measured)
     ]
 
@@ -100,4 +106,5 @@ def essential(clash: Clash, judgement: Judgement) -> Clash:
         if not rule.premise
         or not all(isinstance(s, Statement) and s.condition in quiet for s in leaves(rule.premise))
     )
-    return replace(clash, rules=rules, findings=tuple(n for n in clash.findings if n not in quiet))
+    findings = tuple(name for name in clash.findings if name not in quiet)
+    return replace(clash, rules=rules, findings=findings) if findings else clash

@@ -1,15 +1,19 @@
 """The sentences of a verdict, shared by the text and the HTML views."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from kbeval.judging.verdict import Judgement, Tipping, Verdict
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import Value, as_word
 from kbeval.model.rules import Clash, Given, RuleBase, absence
-from kbeval.model.text import count, figure, join, shortened
+from kbeval.model.text import count, figure, join, percent, shortened
 
 _MOST_LISTED = 6  # causes in one sentence
+_ARMS_DIFFER = "The arms differ. Each has its own verdict."  # so no one arm may speak first
+_MOST_ARMS = 4  # that get a sentence at the top
+_LOWER_IS_BETTER: dict[Value, str] = {"positive": "lower (better)", "negative": "higher (worse)"}
 
 
 def answer(judgement: Judgement) -> str:
@@ -73,8 +77,61 @@ def source(verdict: Verdict) -> str:
     return "the log" if verdict.log.sources else "what is known"
 
 
+def opening(verdict: Verdict) -> list[str]:
+    """The answer, in sentences that can be repeated without the rest."""
+    status, numbers = headline(verdict), quoted(verdict)
+    return [status, *numbers] if status == _ARMS_DIFFER or not numbers else numbers
+
+
+def quoted(verdict: Verdict) -> list[str]:
+    """The sentences with numbers. Of several arms, the unlike ones come first."""
+    arms = [group for group in verdict.groups if group.key == group.arm]
+    if not arms or verdict.clash:
+        return list(verdict.sentences)
+    alike = Counter(arm.possible for arm in arms)
+    shown = sorted(arms, key=lambda arm: alike[arm.possible])[:_MOST_ARMS]
+    return list(dict.fromkeys(text for arm in shown for text in arm.sentences))
+
+
+def signs(verdict: Verdict) -> list[str]:
+    """What in the log contradicts the rules, or keeps them from deciding."""
+    parts = [verdict, *(group for group in verdict.groups if group.key == group.arm)]
+    blocking = {name for step in verdict.next for name in step.conditions}
+    said = (
+        found.summary
+        for part in parts
+        for name, found in part.conditions.items()
+        if (name in part.clash.findings if part.clash else name in blocking and found.guard)
+        and not found.quiet
+    )
+    return [*map(sentence, dict.fromkeys(filter(None, said)))][:_MOST_LISTED]
+
+
+def beliefs(verdict: Verdict) -> dict[str, str]:
+    """The assumptions that it rests on, each with its meaning."""
+    return once_each(verdict.rests_on.assumed, verdict.rules)
+
+
+def spare(verdict: Verdict) -> dict[str, str]:
+    """The same of those that are given, and that it does not rest on."""
+    unused = [given for given in verdict.assumptions if given not in verdict.rests_on.assumed]
+    return once_each(unused, verdict.rules)
+
+
+def checked(verdict: Verdict) -> dict[str, str]:
+    """Those for which a check stands in, once for all modules."""
+    return {
+        name.rpartition(".")[2]: sentence(verdict.rules.conditions[name].description)
+        for name in verdict.rests_on.checked
+    }
+
+
+def believing(verdict: Verdict) -> str:
+    return "In doubt:" if verdict.clash else "Assuming:"
+
+
 def headline(verdict: Verdict) -> str:
-    """The answer, in a sentence that can be repeated without the rest."""
+    """The status, and what it leaves."""
     if verdict.status == "contradicted":
         fits = "no scenario" if verdict.rules.exclusive else "no combination of causes"
         suspects = ["a rule", "an assumption", *["an observation"] * bool(verdict.observed)]
@@ -90,7 +147,7 @@ def headline(verdict: Verdict) -> str:
         meaning = verdict.rules.meanings.get(verdict.scenario, "")
         return f"Decided: {verdict.scenario}. {sentence(meaning)}".strip()
     if differ:
-        return "The arms differ. Each has its own verdict."
+        return _ARMS_DIFFER
     out = [name for name in verdict.rules.scenarios if name not in verdict.possible]
     if not out:
         seen = "this log" if verdict.log.sources else source(verdict)
@@ -103,14 +160,16 @@ def sentence(text: str) -> str:
     return text and text[0].upper() + text[1:] + ("" if text[-1] in ".?!" else ".")
 
 
-def values(possible: Iterable[Value]) -> str:
-    return join(map(as_word, possible), "or")
+def values(possible: Iterable[Value], evidence: Evidence) -> str:
+    """Where a fall is `positive`, that word would belie the sign of the number beside it."""
+    words = _LOWER_IS_BETTER if evidence.lower_is_better else {}
+    return join((words.get(value) or as_word(value) for value in possible), "or")
 
 
 def finding(name: str, evidence: Evidence) -> str:
     if not evidence.measured:
         return f"{name} can't be measured"
-    return f"{name} is {values(evidence.values) or 'contradicted'}"
+    return f"{name} is {values(evidence.values, evidence) or 'contradicted'}"
 
 
 def numbers(evidence: Evidence) -> str:
@@ -124,11 +183,42 @@ def numbers(evidence: Evidence) -> str:
     return f"{estimate} [{low}, {high}]"
 
 
+def shares(evidence: Evidence) -> str:
+    """The same in percent, as in "+12% [+8.1%, +16%]", where there is a base."""
+    if evidence.relative is None or evidence.relative_interval is None:
+        return ""
+    share, low, high = (
+        percent(number, signed=True) if math.isfinite(number) else "unbounded"
+        for number in (evidence.relative, *evidence.relative_interval)
+    )
+    return f"{share} [{low}, {high}]"
+
+
+def figures(evidence: Evidence) -> list[str]:
+    """The interval with its basis, and again in percent if that is another scale."""
+    if not evidence.interval:
+        return []
+    if _is_share(evidence):
+        return [f"{shares(evidence)}: {basis(evidence)}"]
+    in_percent = [f"In percent, {shares(evidence)}."] if shares(evidence) else []
+    return [f"{numbers(evidence)}: {basis(evidence)}", *in_percent]
+
+
+def _is_share(evidence: Evidence) -> bool:
+    return evidence.interval is not None and evidence.relative_interval == evidence.interval
+
+
+def design(evidence: Evidence) -> str:
+    found = evidence.details.get("design")
+    return f"Design {found}." if found else ""
+
+
 def basis(evidence: Evidence) -> str:
     """What the interval is, and what it is held against."""
     digits = max(1, 1 - math.floor(math.log10(100 * (evidence.alpha or 1))))
     level = f"{100 * (1 - (evidence.alpha or 0)):.{digits}f}".rstrip("0").rstrip(".")
-    margin = _margin(evidence.margin or 0)
+    size = evidence.margin or 0
+    margin = f"{_margin(100 * size)}%" if _is_share(evidence) else _margin(size)
     return f"{level}% interval from {count(evidence.units, evidence.unit)}, margin {margin}"
 
 
@@ -146,7 +236,7 @@ def _meaning(given: Given, rules: RuleBase) -> str:
 
 def once_each(facts: Sequence[Given], rules: RuleBase) -> dict[str, str]:
     """Each fact with its meaning. One that holds in every module that has it loses its prefixes."""
-    known, found = {fact.condition: fact.values for fact in facts}, {}
+    known, found = {fact.condition: fact.values for fact in (*rules.facts, *facts)}, {}
     for fact in facts:
         short = fact.condition.rpartition(".")[2]
         reached = rules.reach(short) if rules.modules and short not in rules.scenarios else []
@@ -155,21 +245,22 @@ def once_each(facts: Sequence[Given], rules: RuleBase) -> dict[str, str]:
     return found
 
 
-def tipping(point: Tipping) -> str:
+def tipping(point: Tipping, judgement: Judgement) -> str:
+    found = judgement.conditions[point.condition]
     side = "above" if point.changes_at >= point.margin else "below"
-    return (
-        f"The verdict would change with a margin {side} {figure(point.changes_at)} "
-        f"for {point.condition}; it is {_margin(point.margin)} now."
-    )
+    then, now = figure(point.changes_at), _margin(point.margin)
+    if base := found.share(1):
+        far, near = percent(point.changes_at * base), f"{_margin(100 * point.margin * base)}%"
+        then, now = (far, near) if _is_share(found) else (f"{then} ({far})", f"{now} ({near})")
+    change = f"The verdict would change with a margin {side} {then} for {point.condition}"
+    return f"{change}; it is {now} now."
 
 
 def promise(verdict: Verdict) -> str:
     trusted = join(["rules", "assumptions", *["observations"] * bool(verdict.observed)])
     if not verdict.log.sources:
         return f"No log was read. This is as sure as the {trusted} are."
-    scope = "this run and its reruns on the growing log" if verdict.sequential else "this run"
-    verb, rest = ("get", "any cause wrong") if verdict.causes else ("rule", "out the true scenario")
-    return (
-        f"If the {trusted} are right, {scope} {verb}{'s' * (not verdict.sequential)} {rest} "
-        f"with probability at most {verdict.alpha * 100:g}%."
-    )
+    wrong = "gets any cause wrong" if verdict.causes else "gives a wrong verdict"
+    scope = "logs, however often each is judged as it grows" if verdict.sequential else "runs"
+    share = f"{verdict.alpha * 100:g}% of {scope}"
+    return f"If the {trusted} are right, chance {wrong} in at most {share}."

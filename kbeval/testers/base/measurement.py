@@ -9,6 +9,7 @@ from kbeval.model.charts import Chart
 from kbeval.model.evidence import Evidence
 from kbeval.model.formulas import BOOLEAN, DIRECTION, Value
 from kbeval.stats.estimates import Estimate
+from kbeval.testers.base.claims import Claim
 
 # Of intervals that are only reported. They rule nothing out, so they take none of the run's.
 REPORTED_ALPHA = 0.05
@@ -62,6 +63,7 @@ class Measurement:
     metric: str = ""  # what the estimate is of, such as "spend per user"
     relative: Estimate | None = None  # the estimate as a fraction of its base, with that error too
     headline: "Measurement | None" = None  # the verdict's main number, where it is not the estimate
+    claim: Claim | None = None  # how the first sentence says it
 
     def read(self, alpha: float, sequential: bool = False) -> Evidence:
         values, reasons = self.possible(alpha, sequential)
@@ -69,13 +71,16 @@ class Measurement:
             values=values,
             estimate=self.estimate.back(self.estimate.value),
             interval=self.interval(alpha, sequential),
+            relative=self.relative.back(self.relative.value) if self.relative else None,
+            relative_interval=self._relative_interval(alpha, sequential),
+            lower_is_better=self.values == DIRECTION[::-1],
             margin=self.margin,
             alpha=alpha,
             guard=self.alpha is not None,
             units=self.estimate.units,
             unit=self.unit,
             summary=self.summary,
-            notes=(*reasons, *self.notes),
+            notes=tuple(dict.fromkeys((*reasons, *self.notes))),
             details=self.details,
             charts=self.charts,
         )
@@ -84,6 +89,21 @@ class Measurement:
         estimates = self.estimate, *(check.estimate for check in self.cross_checks if check.widens)
         lows, highs = zip(*(found.interval(alpha, sequential) for found in estimates), strict=True)
         return min(lows), max(highs)
+
+    def _relative_interval(self, alpha: float, sequential: bool) -> tuple[float, float] | None:
+        """Each end lies as much further out as the cross-checks put the printed one."""
+        if self.relative is None:
+            return None
+        printed = self.interval(alpha, sequential)
+        if self.relative is self.estimate:
+            return printed
+        centre, share = (each.back(each.value) for each in (self.estimate, self.relative))
+        own, ends = (each.interval(alpha, sequential) for each in (self.estimate, self.relative))
+        low, high = (
+            end if wide == narrow else _stretched(share, end, wide - centre, narrow - centre)
+            for end, wide, narrow in zip(ends, printed, own, strict=True)
+        )
+        return low, high
 
     def possible(
         self, alpha: float, sequential: bool = False, growth: float = 1
@@ -107,12 +127,12 @@ class Measurement:
                     math.inf if other.lean == "downwards" or high >= 0 else high,
                 )
             wider = min(low, ends[0]), max(high, ends[1])
-            if self._values(*wider) != self._values(low, high):
+            if self.reached(*wider) != self.reached(low, high):
                 reasons.append(other.reason)
             low, high = wider
-        return self._values(low, high), reasons
+        return self.reached(low, high), reasons
 
-    def _values(self, low: float, high: float) -> tuple[Value, ...]:
+    def reached(self, low: float, high: float) -> tuple[Value, ...]:
         reached = (
             high > self.margin,
             low <= self.margin and high >= -self.margin,
@@ -120,6 +140,12 @@ class Measurement:
         )
         pairs = zip(self.values, reached, strict=True)
         return tuple(dict.fromkeys(value for value, possible in pairs if possible))
+
+
+def _stretched(centre: float, end: float, wide: float, narrow: float) -> float:
+    if not narrow or math.isinf(wide):
+        return math.copysign(math.inf, wide)
+    return centre + (end - centre) * wide / narrow
 
 
 @dataclass(frozen=True, slots=True)

@@ -136,3 +136,9 @@ def _gathered(cells: Cells, time: Field, every: str, columns: Mapping[str, Float
     named = {"rows": cells["rows"], **columns}
     sums = {name: np.bincount(index, values).astype(float) for name, values in named.items()}
     return Periods(every, starts, sums)
+
+
+def span(days: NDArray[Any]) -> tuple[str, str] | None:
+    """The first and the last, which may be dates or counts since 1970."""
+    dates = days.astype("datetime64[D]")
+    return (str(dates.min()), str(dates.max())) if len(dates) else None

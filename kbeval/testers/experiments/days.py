@@ -17,7 +17,7 @@ from kbeval.stats.arrays import Floats, Mask, sums_by
 from kbeval.stats.estimates import Estimate
 from kbeval.stats.shares import matching_weights
 from kbeval.testers.base.measurement import Unmeasurable
-from kbeval.testers.base.periods import WEEKDAYS_FROM, WHOLE_FROM, Periods
+from kbeval.testers.base.periods import WEEKDAYS_FROM, WHOLE_FROM, Periods, span
 from kbeval.testers.experiments.matching import codes
 from kbeval.testers.experiments.tally import Layout
 
@@ -68,6 +68,11 @@ def totals(layout: Layout, strata: Field | None = None) -> Totals:
     by = {"day": time.floor_to("day")} | ({"after": column(layout.after)} if layout.after else {})
     by |= {"stratum": column(strata)} if strata else {}
     return Totals(sums, by=by, where=time.known(), grouped=bool(layout.after or layout.daily))
+
+
+def since_change(cells: Cells) -> tuple[str, str] | None:
+    """The first and the last day with rows from after the change."""
+    return span(cells["day"][cells["after"] == 1]) if cells.complete else None
 
 
 def read(cells: Cells, arms: Sequence[str | None]) -> Days:

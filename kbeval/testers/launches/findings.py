@@ -16,6 +16,7 @@ from kbeval.stats.arrays import Codes, Floats
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
 from kbeval.stats.forecasts import Counterfactual
 from kbeval.testers.base import metrics
+from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
 from kbeval.testers.experiments.design import CHECK_ALPHA, EITHER_WAY
 from kbeval.testers.launches.panels import Panel, Reading
@@ -54,6 +55,7 @@ def measurement(
         f"{figure(base)}, a difference of {figure(effect.value, signed=True)}"
     )
     notes = (*["Lower is better, so a fall counts as positive."] * lower, *notes, *panel.notes)
+    first, last = panel.labels(np.array([min(panel.starts.min(), len(panel.days) - 1), -1]))
     return Measurement(
         effect,
         metrics.margin_of(tester.margin, base),
@@ -65,6 +67,7 @@ def measurement(
         details={"relative": share, "error": effect.error, "counterfactual": base, **details},
         charts=charts,
         metric=panel.metric,
+        claim=Move("the launch", panel.metric, "what it would have been", days=(first, last)),
         relative=replace(effect, back=lambda gain: gain / abs(base)) if base else None,
     )
 

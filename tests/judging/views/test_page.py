@@ -10,9 +10,10 @@ from tests.report.results import example, read, top
 def test_the_answer_comes_first_and_in_plain_words():
     verdict = example("decided")
     assert wording.headline(verdict) in top(verdict)
+    assert verdict.sentence in top(verdict)
     assert not [name for name in verdict.rules.conditions if name in top(verdict)]
     text = read(verdict).text
-    titles = ["What ruled out what", "What this rests on", "The evidence", "What was read"]
+    titles = ["What you must believe", "What ruled out what", "The evidence", "What was read"]
     assert sorted(titles, key=text.index) == titles
     assert wording.numbers(verdict.conditions["appeal_order"]) in text
     assert "From appeal alone" in text
@@ -24,9 +25,9 @@ def test_an_undecided_page_gives_every_way_out():
     assert all(step.advice.replace("`", "") in read(verdict).text for step in verdict.next)
 
 
-def test_the_case_study_has_its_caveat_on_top_and_its_curves_and_trees():
+def test_the_case_study_has_its_caveat_before_the_reasoning_and_its_curves_and_trees():
     verdict = example("case study")
-    assert "assumes no position bias" in top(verdict)
+    assert "assumes no position bias" in read(verdict).text.partition("What ruled out")[0]
     assert "Lift curves" in read(verdict).text
     assert "position <= " in read(verdict).text
 
