@@ -159,6 +159,15 @@ def test_lists_of_two_are_not_said_to_be_too_few():
     assert "three rows" in verdict.conditions["gain_by_ties"].reason
 
 
+def test_pages_that_restart_their_positions_are_not_merged():
+    log, _ = world("better", 3_000)
+    log["position"] = (log.position - 1) % 5
+    by_curve = kbeval.judge("candidate", log.drop(columns="score"), attention=POWER)
+    by_ties = kbeval.judge("attention", log, {"score": "score"})
+    assert "through its pages" in by_curve.conditions["gain_by_curve"].reason
+    assert "through its pages" in by_ties.conditions["bias_by_ties"].reason
+
+
 def test_a_check_can_be_overruled():
     log, _ = world("reranked", 20_000)
     assert kbeval.judge("candidate", log, given=["ties_are_chance"]).effect

@@ -8,7 +8,7 @@ from kbeval.model.errors import error
 from kbeval.model.quoting import spell
 from kbeval.stats.estimates import FEWEST_CLUSTERS
 from kbeval.stats.reordering import Moves
-from kbeval.testers.attention.sources import total
+from kbeval.testers.attention.sources import require_one_showing, total
 from kbeval.testers.base.measurement import Unmeasurable
 
 _NEARLY_ALL = 0.99
@@ -17,6 +17,7 @@ _WORTH_A_NOTE = 0.01
 
 def moves_of(moved: Swept, candidate: Field, sign: int) -> dict[str, Moves]:
     """Refuses positions bound as scores, and the reverse, since that turns the verdict over."""
+    require_one_showing(total(moved, "clashes"), total(moved, "rows"))
     name, (down, _, up) = spell(candidate.label), total(moved, "steps")
     if sign < 0 and total(moved, "fractions"):
         message = f"`{candidate.label}` has fractions, so it is a score and not a position"

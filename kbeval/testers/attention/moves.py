@@ -23,6 +23,7 @@ def count_candidate(batch: Batch, listing: Listing, candidate: Field, sign: int)
     return sorted_by(rows, sign * values)._asdict() | {
         "lists": int(scored[rows.starts].sum()),
         "rows": int(scored.sum()),
+        "clashes": rows.clashes(batch.numbers[candidate]),
         "unscored": int((scored & ~known).sum()),
         "steps": np.bincount(np.sign(steps).astype(np.intp) + 1, minlength=3),  # down, level, up
         "fractions": int((known & (values != np.round(values))).sum()),

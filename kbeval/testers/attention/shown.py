@@ -57,6 +57,12 @@ class Shown(Runs):
         """A column of the batch. A click that is a row of its own may lack what its slot has."""
         return values if self.merged is None else np.fmax.reduceat(values, self.merged.starts)
 
+    def clashes(self, values: Floats) -> int:
+        """How many slots have rows that differ in this column, and so are not one showing."""
+        if self.merged is None:
+            return 0
+        return int((np.fmin.reduceat(values, self.merged.starts) < self.of_slots(values)).sum())
+
 
 @shared
 def shown(batch: Batch, listing: Listing) -> Shown:

@@ -50,6 +50,7 @@ def curves_from(source: str, tester: Attentive, got: Answers) -> Curves:
         return {n: supplied_curve(tester.attention or "", n, s) for n, s in laid_out.items()}
     totals = got[source]
     if source == "ties":
+        require_one_showing(total(totals, "clashes"), total(totals, "pairs"))
         if tester.ties_are_chance != "true" and (unfair := why_unfair(totals)):
             remedy = unfair[1].rstrip(".")
             raise Unmeasurable(f"near ties in the score can't be trusted. {remedy}")
@@ -122,5 +123,12 @@ def require_lists(got: Answers) -> None:
     rows = math.fsum(own["rows"].sum() for own in lists.values())
     if sum(own["events"].sum() for own in lists.values()) == rows:
         raise Unmeasurable("every row has an outcome; it takes those that were passed over too")
-    if total(lists, "crowded") > 0.01 * rows:
-        raise Unmeasurable("many rows share one slot of a list; the id must name one showing")
+    require_one_showing(total(lists, "crowded"), rows)
+
+
+def require_one_showing(crowded: int, slots: float) -> None:
+    if crowded > 0.01 * slots:
+        raise Unmeasurable(
+            "many rows share one slot of a list; the id must name one showing, and positions must "
+            "run on through its pages"
+        )

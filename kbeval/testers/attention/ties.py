@@ -79,6 +79,7 @@ def count_ties(batch: Batch, listing: Listing, score: Field, named: Field | None
     gaps = table((BUCKETS, len(SCALES) + 1), (by_pair, np.searchsorted(SCALES, gap)), None)
     found: dict[str, Any] = {"pairs": pairs.pairs, "broken": pairs.broken, "gaps": gaps}
     found |= {"stray": pairs.stray, "orderly": pairs.orderly, "scaled": len(pairs.gap)}
+    found["clashes"] = rows.clashes(batch.numbers[score])
     # An exact tie may have been broken by a second key that knows something.
     apart = rows.band[lower] - rows.band[upper]
     near = (gap > 0) & (gap < WIDEST) & (apart > 0) & (apart <= REACH)
