@@ -19,6 +19,7 @@ from kbeval.model.text import join
 
 MOST_PAIRS = 100  # inseparable ones to report; they grow with the square of the scenarios
 MOST_PROPOSALS = 1_000  # in the search for one set that shows a cause
+_MOST_NAMED = 4  # assumptions in a hint
 MOST_WORLDS = 4096  # python-constraint may try them all; past this a SAT solver finds the witness
 
 
@@ -139,7 +140,9 @@ def _mend(
         leaf.condition for part in premises for leaf in leaves(part) if isinstance(leaf, Statement)
     }
     if unsettled := [c for c in {**target.entangled, **other.entangled} if c in guards]:
-        options = join((f"`{condition}`" for condition in unsettled), "or")
+        assumable = [name for name in unsettled if name in target.rules.assumable] or unsettled
+        named, rest = [f"`{name}`" for name in assumable[:_MOST_NAMED]], assumable[_MOST_NAMED:]
+        options = join([*named, *[f"{len(rest)} more"] * bool(rest)], "or")
         return f"Their rules depend on {options}: add a `given`, or a rule that this breaks."
     for condition in sorted(world, key=lambda c: c not in target.narrowed):
         value = world[condition]

@@ -1,15 +1,13 @@
 from __future__ import annotations
 
-import math
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kbeval.model.charts import Plot, Series
 from kbeval.model.text import count, figure
-from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
+from kbeval.stats.estimates import FEWEST_EVENTS
 from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
-from kbeval.testers.base.metrics import margin_of
+from kbeval.testers.base.metrics import margin_of, relative
 from kbeval.testers.experiments.metric import OfChoosers
 
 if TYPE_CHECKING:
@@ -62,7 +60,7 @@ class AdjustedDifference(OfChoosers):
             charts=(_chart(units),) if got.whole is None else (),
             metric=metric,
             claim=Move(names[1], metric + "," * bool(self.cap), f"those alike in {names[0]}"),
-            relative=_relative(found.estimate, mean, base),
+            relative=relative(found.estimate, mean, base),
         )
         return self.directed(measured)
 
@@ -88,17 +86,6 @@ def _strength(found: Found, margin: float) -> float | None:
     low, high = found.estimate.interval(REPORTED_ALPHA)
     room = max(low - margin, -margin - high, min(margin - high, low + margin))
     return hidden_strength(room, found.reach) if room > 0 else None
-
-
-def _relative(effect: Estimate, mean: float, base: float) -> Estimate | None:
-    """The error may lie in either mean, so each end is the further of the two readings."""
-
-    def back(value: float) -> float:
-        moved = mean - value
-        other = value / abs(moved) if moved * base > 0 else math.copysign(math.inf, base)
-        return (max if value > effect.value else min)(value / abs(base), other)
-
-    return replace(effect, back=back) if base else None
 
 
 def _plain(units: Choosers) -> Floats:

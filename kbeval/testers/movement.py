@@ -12,9 +12,10 @@ from kbeval.model.errors import error
 from kbeval.model.formulas import BOOLEAN
 from kbeval.model.roles import Kind
 from kbeval.model.specs import Amount
-from kbeval.model.text import figure
+from kbeval.model.text import figure, percent
 from kbeval.stats.estimates import Estimate
 from kbeval.testers.base import metrics
+from kbeval.testers.base.claims import Move, during
 from kbeval.testers.base.measurement import (
     REPORTED_ALPHA,
     CrossCheck,
@@ -151,10 +152,26 @@ class Movement(Tester):
             return replace(found, details=_share(causes, 0.0))
         try:
             sentence, share = _sentence(causes, causes.logging), _share(causes, causes.logging)
+            claim: Move | None = self._claim(causes, None)
         except Unmeasurable:
-            sentence, share = "It leaves no rate to compare.", {}
+            sentence, share, claim = "It leaves no rate to compare.", {}, None
         found = observed(True, " ".join([*signs, sentence]))
-        return replace(found, details={**share, "signs": signs})
+        return replace(found, details={**share, "signs": signs}, claim=claim)
+
+    def _claim(self, causes: Causes, segment: object) -> Move:
+        from kbeval.testers.base.periods import span
+
+        table, way = causes.logged, "fell" if causes.move < 0 else "rose"
+        preface = (
+            f"The rate of {self.of.label} {way} by {percent(abs(causes.move))} against the weeks "
+            f"before, from {figure(causes.before)} to {figure(causes.rate_by_week[-1])}, in the "
+            f"days {during(span(table.days[table.after]))}."
+        )
+        subject = {
+            "mix": f"a shift in traffic, most of all where {segment},",
+            "one_segment": f"a change where {segment}" if segment else "a change in one segment",
+        }.get(self.cause, "a change across the board")
+        return Move(subject, "the rate", preface=preface)
 
     def _measured(
         self,
@@ -179,6 +196,7 @@ class Movement(Tester):
             details={**_share(causes, found.value), **details},
             metric=f"the move in {metrics.metric_name(self.of, self.trials)} from {self.cause}",
             relative=found,
+            claim=self._claim(causes, details.get("segment")),
         )
 
 

@@ -13,6 +13,8 @@ from kbeval.report.paragraphs import wrapped
 
 MOST_OF_A_KIND = 20
 
+_MOST_WITNESSED = 12  # conditions; a note leaves a longer witness to the JSON
+
 
 def lines(checkup: Checkup, summary: str = "") -> Iterator[str]:
     severities = Counter(finding.severity for finding in checkup.findings)
@@ -58,7 +60,7 @@ def _finding(finding: Finding) -> Iterator[str]:
         details = [f"from: {line}" for line in details]
     if finding.code == "refuted-rule" and len(details) == 1:
         details = []  # the message and the quoted line are that rule already
-    if finding.witness:
+    if finding.witness and (finding.severity == "fault" or len(finding.witness) <= _MOST_WITNESSED):
         world = ", ".join(str(Statement(*pair)) for pair in finding.witness.items())
         details.append(f"This fits both `{finding.scenario}` and `{finding.rivals[0]}`: {world}")
     problem = Problem(finding.code, finding.message, finding.span, "" if details else finding.hint)

@@ -93,10 +93,11 @@ class Move(Claim):
             )
         if not size.direction and standing not in ("plain", "small"):
             seen = size.range(True) if self.bounds_only else size.said(True)
+            ways = f"{self._verb('raise')} or {'lower' if self.would else 'lowered'}"
+            ways = ways if size.low < 0 < size.high else self._verb("change")
             return (
-                f"it is not known whether {self.subject} {self._verb('raise')} or "
-                f"{'lower' if self.would else 'lowered'} {self.metric}: the change is {seen}"
-                f"{against}{_HEDGES['doubted'] * (standing == 'doubted')}"
+                f"it is not known whether {self.subject} {ways} {self.metric}: the change is "
+                f"{seen}{against}{_HEDGES['doubted'] * (standing == 'doubted')}"
             )
         shown, signed = size.unsigned, not size.direction
         verb = self._verb(("change", "raise", "lower")[size.direction], standing == "doubted")
@@ -157,5 +158,5 @@ def _hedge(standing: Standing) -> str:
 
 def _capitalised(text: str) -> str:
     """Unless it opens with a name such as `iOS` or `new_model`."""
-    first = text.partition(" ")[0]
+    first = text.partition(" ")[0].rstrip(",")
     return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text

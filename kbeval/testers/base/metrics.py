@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -94,3 +96,14 @@ def _refuse_two_spellings(field: Field, texts: Sequence[str]) -> None:
             message = f"`{field.label}` holds both `{first}` and `{text}`"
             hint = "They look like one label written in two ways. Make them equal, or rename one."
             raise error("unclear-value", message, hint=hint)
+
+
+def relative(effect: Estimate, mean: float, base: float) -> Estimate | None:
+    """The error may lie in either mean, so each end is the further of the two readings."""
+
+    def back(value: float) -> float:
+        moved = mean - value
+        other = value / abs(moved) if moved * base > 0 else math.copysign(math.inf, base)
+        return (max if value > effect.value else min)(value / abs(base), other)
+
+    return replace(effect, back=back) if base else None

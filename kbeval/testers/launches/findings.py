@@ -68,7 +68,7 @@ def measurement(
         charts=charts,
         metric=panel.metric,
         claim=Move("the launch", panel.metric, "what it would have been", days=(first, last)),
-        relative=replace(effect, back=lambda gain: gain / abs(base)) if base else None,
+        relative=metrics.relative(effect, base + effect.value, base),
     )
 
 
