@@ -19,7 +19,9 @@ _MOST_YEARS = 3  # older ones say less about this year's season than they add no
 _TREND_HORIZONS = 7  # over which a slope is fitted
 _TRIED_HORIZONS = 12  # over which launches are made up, or `_MOST_YEARS` if that is longer
 _FEWEST_HORIZONS = 5  # in a history; a shorter one gets shorter made-up launches
+_SPENT_CHOOSING = 1.5  # degrees of freedom, on the method
 _TREND_GAIN = 2.0  # in mean squared misses
+_LEAST_KNOWN = 0.4  # of a history's periods
 _MEDIAN_STEP = 0.954  # between two draws of a standard normal
 
 Trend = Literal["none", "straight", "compound"]
@@ -82,6 +84,13 @@ def origins_between(first: int, last: int) -> Codes:
     return np.arange(last, first - 1, -max(1, math.ceil((last - first) / _MOST_ORIGINS)))[::-1]
 
 
+def history_from(values: Floats, start: int) -> int:
+    """Where the history begins. A stray date long before the others is no part of it."""
+    known = np.flatnonzero(~np.isnan(values[:start]))
+    dense = np.arange(len(known), 0, -1) >= _LEAST_KNOWN * (start - known)
+    return int(known[dense][0]) if dense.any() else start
+
+
 def brief(horizon: int) -> int:
     return math.ceil(horizon / 4)
 
@@ -131,7 +140,7 @@ def own_past(values: Floats, start: int, calendar: Calendar) -> Counterfactual:
     """By the method that missed least on made-up launches. Missing periods are NaN."""
     horizon = len(values) - start
     reach = max(_TRIED_HORIZONS * max(horizon, calendar.week), _MOST_YEARS * calendar.year)
-    cut = max(0, start - 2 * reach)
+    cut = max(history_from(values, start), start - 2 * reach)
     values, start = values[cut:], start - cut
     short = max(1, min(horizon, start // _FEWEST_HORIZONS))
     span = _TREND_HORIZONS * max(horizon, calendar.week)
@@ -151,31 +160,39 @@ def own_past(values: Floats, start: int, calendar: Calendar) -> Counterfactual:
     )
     origins = tried(model.years * calendar.year)
     misses = model.misses(origins, short, method)
-    noise = model.noise(origins[0], start)
-    lasting = float(stretched(misses, horizon / short)) ** 2 if len(misses) > 1 else math.inf
-    lasting -= noise / short * (horizon / short)
+    error = _error(model, method, origins, start, short, calendar)
+    path, after = model.path(start, method), values[start:]
+    compared = ~np.isnan(after + path)
+    gap = float(np.mean((after - path)[compared])) if compared.any() else math.nan
+    if model.relative and compared.any():
+        # A trend that heads for 0 does not take the error with it.
+        level = model.path(start, Method(method.memory))
+        error *= float(max(path[compared].mean(), level[compared].mean()))
+    apart = len(misses) / len(origins) * (int(origins[-1] - origins[0]) / short + 1)
+    df = min(max(apart - _SPENT_CHOOSING, 1), _MOST_FREEDOM)
+    effect = Estimate(gap, error, int((~np.isnan(values[:start])).sum()), df)
+    path = np.r_[np.full(cut + start, np.nan), path]
+    return Counterfactual(effect, path, len(misses), method.trend, model.years)
+
+
+def _error(
+    model: "_Model", method: Method, origins: Codes, start: int, short: int, calendar: Calendar
+) -> float:
+    """Noise evens out over the horizon. The rest of a made-up launch's miss lasts, or grows."""
+    misses, horizon = model.misses(origins, short, method), len(model.values) - start
+    if len(misses) < 2:
+        return math.inf
+    noise, factor = model.noise(origins[0], start), horizon / short
+    lasting = float(stretched(misses, factor)) ** 2 - noise / short * factor
     if origins[-1] - origins[0] < calendar.year:
         # These dates have not met every holiday, and briefer launches show what one can do.
         briefer = _size(model.misses(origins, brief(short), method))
         lasting = max(lasting, briefer - noise / brief(short))
     error = math.sqrt(max(lasting, noise / start) + noise / horizon)
-    if not model.years:  # a season that was not taken out must not pass for the effect
-        again = model.misses(anniversaries(start, horizon, calendar), horizon, method)
-        error = max(error, abs(float(again.mean())) if len(again) else 0)
-    path = np.r_[np.full(start, np.nan), model.path(start, method)]
-    gaps = (values - path)[~np.isnan(values - path)]
-    if model.relative and len(gaps):
-        error *= float(path[~np.isnan(values - path)].mean())
-    # Choosing the method spends some of them.
-    apart = len(misses) / len(origins) * ((origins[-1] - origins[0]) / short + 1) - 1.5
-    effect = Estimate(
-        float(gaps.mean()) if len(gaps) else math.nan,
-        error,
-        int((~np.isnan(values[:start])).sum()),
-        min(max(apart, 1), _MOST_FREEDOM),
-    )
-    path = np.r_[np.full(cut, np.nan), path]
-    return Counterfactual(effect, path, len(misses), method.trend, model.years)
+    again = model.misses(anniversaries(start, horizon, calendar), horizon, method)
+    if len(again) and not model.years:  # a season that is left in must not pass for the effect
+        return max(error, abs(float(again.mean())))
+    return error
 
 
 class _Model:
@@ -210,6 +227,7 @@ class _Model:
         size = len(self.values)
         ahead = np.eye(size, size - start, -start)
         due = forecast(self.values, self.shape, np.array([start]), ahead, method, self.span)
+        due = due.clip(0) if self.relative else due
         return np.where(self.known[start:], due + self.offset[start:], np.nan)
 
 

@@ -43,10 +43,11 @@ class Blend:
 def blend(treated: Floats, controls: Floats, start: int, calendar: Calendar) -> Blend:
     """`controls` has a row for each, and varies before `start`. Missing periods are NaN."""
     horizon = len(treated) - start
-    first = max(0, start - max(_FITTED_HORIZONS * horizon, _FITTED_PERIODS))
+    first = start - max(_FITTED_HORIZONS * horizon, _FITTED_PERIODS)
+    first = max(first, forecasts.history_from(treated, start))
     series = np.vstack([treated, controls])
     scales = _scales(series[:, first:start])
-    week = calendar.week if start >= 3 * calendar.week else 1
+    week = calendar.week if start - first >= 2 * calendar.week else 1
     even = series / scales[:, None]
     even -= forecasts.weekdays(even, start, week, first)
     even[1:] = _filled(even[1:])

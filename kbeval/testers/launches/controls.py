@@ -118,8 +118,9 @@ def _checks(tester: OfLaunch, panel: Panel, cohort: _Cohort) -> Iterator[Measure
         yield replace(found, values=(True, False, False))
     horizon = min(len(cohort.series) - cohort.start, cohort.start // 4)
     for periods in sorted({horizon, brief(horizon)}):
-        start, past = cohort.start - periods, cohort.series[: cohort.start]
-        if (~np.isnan(past[:start])).sum() >= _least(panel) and not np.isnan(past[start:]).all():
+        if findings.has_history(
+            cohort.series[: cohort.start], cohort.start - periods, _least(panel)
+        ):
             yield findings.backdated(tester, panel, cohort.fit(panel, periods).found, periods)
 
 

@@ -91,9 +91,16 @@ class OfLaunch(Tester):
         return self.per or self.trials or self.size
 
     @property
+    def ids(self) -> Field | None:
+        """What has a series of its own. Beside controls, each arm may be one."""
+        if self.against == "past":
+            return None
+        return self.unit or (self.between if self.against == "controls" else None)
+
+    @property
     def series(self) -> tuple[Field, ...]:
         """The controls, where each has a column."""
-        return self.covariates if self.against == "controls" and not self.unit else ()
+        return self.covariates if self.against == "controls" and not self.ids else ()
 
     @property
     def design(self) -> Design:
@@ -111,7 +118,7 @@ class OfLaunch(Tester):
             self._lack("after", "the log has no rows from before the change")
         if not self.time:
             self._lack("time", "the log has no time")
-        if self.against != "past" and not self.unit and (self.between or not self.series):
+        if self.against != "past" and not self.ids and not self.series:
             self._lack("unit", "the log has no units to compare")
         if text := next((field for field in self.series if not field.is_numeric), None):
             raise Unmeasurable(f"`{text.label}` holds no numbers, so it is no control series")
@@ -146,7 +153,7 @@ class OfLaunch(Tester):
     def needs(self) -> Mapping[str, Need]:
         """A panel is sized before it is asked for, by queries that the other designs make too."""
         assert self.time and self.after
-        if not self.unit or self.against == "past":
+        if not self.unit or not self.ids:
             return self._cells()
         time = column(self.time)
         days = Totals(by={"day": time.floor_to("day"), "after": column(self.after)})
@@ -166,8 +173,8 @@ class OfLaunch(Tester):
         top = self._steps(number(self.of) * number(self.size) if self.size else number(self.of))
         after, where = number(self.after), None
         by = {"day": column(self.time).floor_to("day")}
-        if self.unit and self.against != "past":
-            by = {"unit": column(self.unit)} | by
+        if self.ids:
+            by = {"unit": column(self.ids)} | by
         if self.arms:
             where = self.arms.holds(self.arms.treatment)
             after = after.only(where)

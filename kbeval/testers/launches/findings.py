@@ -14,7 +14,7 @@ from kbeval.model.formulas import DIRECTION
 from kbeval.model.text import count, figure
 from kbeval.stats.arrays import Codes, Floats
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
-from kbeval.stats.forecasts import Counterfactual
+from kbeval.stats.forecasts import Counterfactual, history_from
 from kbeval.testers.base import metrics
 from kbeval.testers.base.claims import Move
 from kbeval.testers.base.measurement import CrossCheck, Measurement, Unmeasurable
@@ -131,18 +131,26 @@ def backdated(tester: OfLaunch, panel: Panel, found: Counterfactual, periods: in
 
 def require_history(series: Floats, start: int, needed: int, period: str) -> None:
     """Says how much history it takes, and refuses a series that has next to nothing in it."""
-    past, after = series[:start][~np.isnan(series[:start])], len(series) - start
     if np.isnan(series[start:]).all():
         raise Unmeasurable(f"there is no whole {period} after the launch", too_few=True)
-    had = start - int(np.isnan(series).argmin()) if len(past) else 0
-    if had < needed or 2 * len(past) < needed:
+    past, after = series[history_from(series, start) : start], len(series) - start
+    if len(past) < needed:
         raise Unmeasurable(
             f"it takes {count(needed, period)} before the launch to judge the {after:,} after it, "
-            f"and the log has {had if had < needed else len(past):,}",
+            f"and the log has {len(past):,}",
             too_few=True,
         )
+    past = past[~np.isnan(past)]
     if np.count_nonzero(past != np.median(past)) < min(FEWEST_EVENTS, len(past) / 2):
         raise Unmeasurable("the outcome hardly varies before the launch, so its error is unknown")
+
+
+def has_history(series: Floats, start: int, needed: int) -> bool:
+    try:
+        require_history(series, start, needed, "period")
+    except Unmeasurable:
+        return False
+    return True
 
 
 def chart(panel: Panel, happened: Floats, would_have: Floats, starts: Codes, first: int) -> Plot:

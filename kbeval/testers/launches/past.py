@@ -56,32 +56,23 @@ def check(tester: OfLaunch, readings: list[Reading]) -> Measurement:
     earlier = (
         (own_past(series[:start], start - periods, panel.calendar), periods)
         for periods in sorted({horizon, (horizon + 1) // 2, brief(horizon)})
-        if _can_judge(panel, series[:start], start - periods)
+        if findings.has_history(series[:start], start - periods, _needed(panel, periods))
     )
     made_up = (findings.backdated(tester, panel, *each) for each in earlier)
     return findings.plainest(made_up, f"{panel.period}s")
 
 
 def _series(panel: Panel) -> tuple[Floats, int]:
-    """From its first value on, and where the launch lies in it."""
+    """With the period in which the launch lies."""
     if not panel.treated[0]:
         raise Unmeasurable("there are no rows from after the change")
     series, start = panel.mean(np.array([0])), int(panel.steps[panel.starts[0]])
-    _require_history(panel, series, start)
+    findings.require_history(series, start, _needed(panel, len(series) - start), panel.period)
     return series, start
 
 
-def _require_history(panel: Panel, series: Floats, start: int) -> None:
-    needed = max(2 * (len(series) - start), _FEWEST_PERIODS, _FEWEST_WEEKS * panel.calendar.week)
-    findings.require_history(series, start, needed, panel.period)
-
-
-def _can_judge(panel: Panel, series: Floats, start: int) -> bool:
-    try:
-        _require_history(panel, series, start)
-    except Unmeasurable:
-        return False
-    return True
+def _needed(panel: Panel, horizon: int) -> int:
+    return max(2 * horizon, _FEWEST_PERIODS, _FEWEST_WEEKS * panel.calendar.week)
 
 
 def _measure(panel: Panel) -> findings.Gap:
@@ -90,4 +81,6 @@ def _measure(panel: Panel) -> findings.Gap:
 
 
 def _gap(series: Floats, found: Counterfactual) -> findings.Gap:
+    if np.isnan(found.effect.value):
+        raise Unmeasurable("the history has none of the weekdays since the launch", too_few=True)
     return findings.Gap(found.effect, float(found.path[~np.isnan(series + found.path)].mean()))

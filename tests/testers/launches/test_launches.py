@@ -178,6 +178,20 @@ def test_one_treated_arm_beside_a_common_date():
     assert judge(arms, "stable_controls").effect == judge(log, "stable_controls").effect
 
 
+def test_two_arms_daily_totals_are_two_series():
+    log = log_of("good").query("unit in ['region 1', 'region 2']")
+    arms = log.assign(after=log.groupby("time").after.transform("max"))
+    options = {"columns": {"arm": "market"}, "settings": {"control": "region 2"}}
+    found = judge(arms.rename(columns={"unit": "market"}), "stable_controls", **options).effect
+    assert found.interval == pytest.approx(judge(log, "stable_controls").effect.interval)
+
+
+def test_a_stray_early_date_is_no_history():
+    log = log_of("everyone").tail(58)
+    stray = pd.concat([log.head(1).assign(time=pd.Timestamp("1970-01-01")), log])
+    assert "the log has 30" in judge(stray, "trend_continues").conditions["against_past"].reason
+
+
 def test_a_few_treated_series_on_their_own_dates():
     log = log_of("good", 24)
     second = (log.unit == "region 2") & (log.time > log.time.max() - pd.Timedelta(days=14))
