@@ -25,7 +25,8 @@ from kbeval.model.errors import KbevalError
 from kbeval.model.roles import Input, Kind, Role
 from kbeval.rules.arguments import parse_filter, parse_sources
 from kbeval.rules.loading import parse_rules
-from kbeval.simulate import candidate, candidate_worlds
+from kbeval.simulate import candidate, candidate_worlds, launch, launch_worlds
+from kbeval.simulate.writing import write_log
 from tests import awkward
 
 pytest.importorskip("pyspark", reason="the extra `spark` is not installed")
@@ -148,6 +149,22 @@ def test_awkward_times_are_read_alike(any_mode):
     written = [*time_forms.WRITTEN, time_forms.COUNTED[-1], *map(time_forms.chosen_form, chosen)]
     texts = ["31/12/68 23:00 -0700 'at'", "2024-02-28T24:00Z", *awkward.times(3_000)]
     assert differences(texts, [form.read for form in written]) == []
+
+
+def test_bare_periods_are_read_alike(any_mode):
+    texts = ["2024", " 1989 ", "2024-3", "2024/03", "202403", "202413", "3/2024", "03-2024", "24"]
+    texts += ["Mar 2024", "march 2024", "Mar-2024", "Mai 2024", "2024Q4", "2024-Q1", "2024 Q5"]
+    assert differences(texts, [form.read for form in time_forms.PERIODS]) == []
+
+
+def test_a_launch_is_judged_alike(spark, tmp_path):
+    log = tmp_path / "log.parquet"
+    write_log(launch.simulate(launch_worlds.WORLDS["stages"], 12, 0).table, log, force=True)
+    embedded, cluster = (
+        kbeval.judge("experiment", log, given="parallel_trends", engine=name)
+        for name in ("duckdb", "spark")
+    )
+    assert repr(cluster) == repr(embedded)
 
 
 def test_every_stored_type_is_read_alike(any_mode, tmp_path):

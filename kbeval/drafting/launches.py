@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbeval.drafting.columns import Profile, cells_of, count_of, is_fixed_within, named
-from kbeval.drafting.common import seconds_of, times
+from kbeval.drafting.common import DAY, seconds_of, times
 from kbeval.drafting.outcomes import Outcome, as_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
@@ -125,16 +125,22 @@ def plan_unmarked_launch(plan: Plan) -> bool:
     bind_lone_measure(plan)
     plan.bind("outcome", filter(as_outcome, numbers), "What the launch should move.")
     plan.require("outcome", "the outcome")
-    test = f"{spell(time.name)} >= {'2020' if time.is_numeric else quote('2025-01-31')}"
+    test = f"{spell(time.name)} >= {_last_value(time)}"
     if unit := plan.column("unit"):
-        first = quote(unit.levels[0]) if unit.is_text else unit.levels[0]
-        test = f"{spell(unit.name)} = {first} and {test}"
+        test = f"{spell(unit.name)} = {_last_value(unit)} and {test}"
     plan.questions.append(Remark("Which rows have the change?", f"# column after = ({test})"))
     if unit:
         _ask_of_units(plan, 1, unit.distinct - 1)
     else:
         plan.questions.append(_OF_THE_PAST)
     return True
+
+
+def _last_value(column: Profile) -> str:
+    """As a rule would write it."""
+    if column.field.type == "time":
+        return str(np.datetime64(int(column.bounds[1] // DAY), "D"))
+    return quote(column.ends[-1]) if column.is_text else column.levels[-1]
 
 
 def _ask_of_units(plan: Plan, treated: int, never: int) -> None:

@@ -58,4 +58,4 @@ def test_months_and_a_measure_of_any_name(tmp_path):
 def test_a_panel_that_marks_no_launch_asks_for_it():
     draft = kbeval.draft(log_of("good").drop(columns="after").rename(columns={"sales": "riders"}))
     assert draft.rule_base == "experiment"
-    assert "# column after = (market = " in draft.text
+    assert '# column after = (market = "region 9" and date >= 2023-07-30)' in draft.text
