@@ -97,10 +97,19 @@ class Case:
 
         More data could only make a check fire, so checks stay as they are.
         """
+        if growth not in self._grown:  # advice asks again for each assumption that it tries
+            self._grown[growth] = self._values(self.measurements, growth)
+        return self._grown[growth] | self._values(changed or {}, growth)
+
+    def _values(self, of: Mapping[str, Measurement], growth: float) -> dict[str, tuple[Value, ...]]:
         return {
             name: m.possible(self.alphas[name], self.sequential, 1 if m.alpha else growth)[0]
-            for name, m in {**self.measurements, **(changed or {})}.items()
+            for name, m in of.items()
         }
+
+    @cached_property
+    def _grown(self) -> dict[float, dict[str, tuple[Value, ...]]]:
+        return {}
 
     @cached_property
     def found(self) -> Findings:

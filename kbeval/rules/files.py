@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +19,7 @@ from kbeval.rules.shipped import rule_files, shipped
 from kbeval.rules.syntax import IncludeLine, Token
 
 S = TypeVar("S")
+_KEPT_UNDER = 50_000  # characters
 _LOG_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".xlsx")
 
 
@@ -86,11 +88,9 @@ class Files:
     def add(self, text: str, name: str, folder: Path, key: object = None) -> File:
         file = self._open[key] = File(name)
         self._shared.files += 1
-        for line in split_lines(text, name):
-            try:
-                statement = parse(line)
-            except KbevalError as error:
-                self._broken(line, error)
+        for line, statement in (_parsed_once if len(text) < _KEPT_UNDER else _parsed)(text, name):
+            if isinstance(statement, KbevalError):
+                self._broken(line, statement)
             else:
                 file.statements.setdefault(type(statement), []).append((line, statement))
         for _, (target, module) in file.statements.get(IncludeLine, ()):
@@ -148,6 +148,21 @@ class Files:
             row = content.count(b"\n", 0, cause.start) + 1
             why, hint = f"line {row} is not UTF-8", "Save the file with the encoding UTF-8."
             raise refusal("unreadable-rules", span, file=name, cause=why, hint=hint) from cause
+
+
+def _parsed(text: str, name: str) -> Iterator[tuple[Line, Any]]:
+    """Each line with its statement, or with what is wrong with it."""
+    for line in split_lines(text, name):
+        try:
+            yield line, parse(line)
+        except KbevalError as error:
+            yield line, error
+
+
+@lru_cache(maxsize=32)
+def _parsed_once(text: str, name: str) -> tuple[tuple[Line, Any], ...]:
+    """For a file that several modules include, or that a notebook loads for each log."""
+    return tuple(_parsed(text, name))
 
 
 def _locate(source: str | Path, folder: Path | None, span: Span | None) -> tuple[Path, str]:
