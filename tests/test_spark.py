@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 
 import kbeval
-from benchmarks import case_study_data, event_streams, ordinary_experiments
+from benchmarks import case_study_data, compared_arms, event_streams, ordinary_experiments
 from kbeval.data.engines.draws import with_draw
 from kbeval.data.engines.duck import start_duck
 from kbeval.data.engines.spark import start_spark
@@ -283,10 +283,18 @@ def test_a_candidate_is_judged_alike_in_several_parts(spark, tmp_path, monkeypat
         "Sessions, id not bound",
         "The same, declared",
         "Regions, +25%",
+        "Summary rows that run on",
+        "A cap on resellers",
+        "A percentile of few users",
+        "Opting in, few users",
+        "Turns in four cities, a row a block",
     ],
 )
 def test_what_a_row_means_is_read_alike(spark, tmp_path, world):
-    case, log = ordinary_experiments.WORLDS[world](0), tmp_path / "log.parquet"
+    case, log = (
+        (ordinary_experiments.WORLDS | compared_arms.WORLDS)[world](0),
+        tmp_path / "log.parquet",
+    )
     case.data.to_parquet(log, coerce_timestamps="us")
     embedded, cluster = (
         kbeval.judge(data=log, engine=name, **case.options) for name in ("duckdb", "spark")
