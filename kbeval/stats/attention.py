@@ -53,9 +53,11 @@ class Curve:
         return np.exp(self.logs)
 
     def pull(self, gradient: Floats) -> Floats:
-        """The covariance of the logs with a number that has this gradient."""
-        first = self.beside or next(iter(self.apart), None)
-        parts = [*self.leaning, *(first.influence if first else ())]
+        """The covariance of the logs with a number that has this gradient, by its widest error."""
+        enough = (s for s in self.apart if np.count_nonzero(s.leverage) >= _FEWEST_BUCKETS)
+        ways = [self.beside, *enough] if self.beside else self.apart
+        widest = max(ways, key=lambda s: np.linalg.norm(s.influence @ gradient), default=None)
+        parts = [*self.leaning, *(widest.influence if widest else ())]
         parts += [] if self.slack is None else [self.slack * np.sign(gradient)]
         return sum((part * (part @ gradient) for part in parts), np.zeros(len(gradient)))
 

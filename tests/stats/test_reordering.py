@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from kbeval.stats.attention import Contests, Curve, fit_curve, limits
+from kbeval.stats.attention import Contests, Curve, Scatter, fit_curve, limits
 from kbeval.stats.reordering import Moves, Reordering, extreme_curve, gain
 
 
@@ -37,3 +37,12 @@ def test_no_curve_within_the_limits_passes_the_extremes(seed):
     low, high = (gained(extreme_curve(table, least, most, side)) for side in (False, True))
     assert low <= min(tried) + 1e-6
     assert high == pytest.approx(max(tried))
+
+
+def test_the_upper_end_bends_by_the_error_of_pairs_that_repeat():
+    table = np.tile([[0.0, 0], [1, 0]], (100, 1, 1))  # every outcome moves to the top
+    errors = np.column_stack([np.zeros(100), np.resize([0.02, -0.02], 100)])
+    by_list, by_pair = Scatter(errors / 100, np.ones(100)), Scatter(errors, np.ones(100))
+    curve = Curve(np.array([0, -0.5]), by_list, (by_pair,))
+    high = gain([Reordering(Moves(table, table), curve)], bent=True).interval(0.05)[1]
+    assert high == pytest.approx(np.exp(0.5 + 2 * 0.2) - 1, rel=0.03)
