@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 class UnknownExposure(OfRows):
     """Are totals compared without knowing how many people, or how many days, are behind them?"""
 
-    compare: str = optional(Kind.WORD, "whose totals", choices=("arms", "periods"), default="arms")
+    compare: str = optional(
+        Kind.WORD,
+        "whose totals; `days` asks whether the users behind an arm's days are unknown",
+        choices=("arms", "periods", "days"),
+        default="arms",
+    )
 
     def needs(self) -> Mapping[str, Need]:
         from kbeval.testers.experiments import timeline
@@ -30,6 +35,10 @@ class UnknownExposure(OfRows):
     def measure(self, got: Answers) -> Measurement:
         if self.layout.per:
             return observed(False, f"`{self.layout.per.label}` gives the exposure.")
+        if self.compare == "days":
+            is_bare = bool(self.pair and self.layout.daily)
+            found = "Daily totals can't show whether the same users come back."
+            return observed(is_bare, found, "Export a row for each user.")
         return self._of_arms(got) if self.compare == "arms" else self._of_periods(got)
 
     def _of_arms(self, got: Answers) -> Measurement:

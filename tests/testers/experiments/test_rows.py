@@ -44,6 +44,15 @@ def test_a_check_fires_and_names_the_assumption_that_overrules_it(case, check, a
     assert judge(case, assumption).scenario == step.verdict is not None
 
 
+def test_bare_daily_totals_name_what_they_assume_of_returning_users():
+    case = worlds.daily(1, lift=0.1, even=True)
+    assert "few_return" in repr(judge(case, "equal_exposure"))
+    doubted = judge(case, "equal_exposure", "few_return=false")
+    assert (doubted.status, doubted.next[0].conditions) == ("undecided", ("totals_of_days",))
+    counted = judge(worlds.daily(1, 0.1, "visitors"), "trials_are_units")
+    assert "few_return" not in repr(counted)
+
+
 def test_an_assumption_that_the_log_speaks_against_is_not_offered_but_can_be_given():
     case = worlds.sessions(0, "member_no", lift=0.3)
     waiting = judge(case)
