@@ -19,7 +19,9 @@ command = click.Group(
         "clickstream": simulate_clickstream.command,
         "experiment": simulate_experiment.command,
         "launch": simulate_launch.command,
-        **simulate_worlds.COMMANDS,
+        "bandit": simulate_worlds.bandit,
+        "interleaving": simulate_worlds.interleaving,
+        "movement": simulate_worlds.movement,
     },
     help="""Write a log whose truth is known, to try a rule base on.
 

@@ -1,13 +1,9 @@
 """`kbeval simulate experiment`"""
 
-from pathlib import Path
-
 import click
 
-from kbeval.cli.output import show
-from kbeval.cli.simulating import find_world, simulator
-from kbeval.simulate.experiment_worlds import WORLDS
-from kbeval.simulate.simulation import Simulation
+from kbeval.cli.simulating import Made, simulator
+from kbeval.simulate.experiment_worlds import WORLDS, World
 
 
 @simulator("experiment", WORLDS)
@@ -21,7 +17,7 @@ from kbeval.simulate.simulation import Simulation
     type=click.IntRange(2, 10_000),
     help="The length of a ctr_revenue world.",
 )
-def command(name: str, units: int, days: int, seed: int, out: Path, force: bool, form: str) -> None:
+def command(world: World, seed: int, units: int, days: int) -> Made:
     """Write the log of an experiment, a holdout or a shop's days.
 
     \b
@@ -30,21 +26,8 @@ def command(name: str, units: int, days: int, seed: int, out: Path, force: bool,
       kbeval simulate experiment --world redirected -o holdout.parquet
     """
     from kbeval.simulate.experiment import simulate
-    from kbeval.simulate.writing import check_target, write_log
 
-    world = find_world(name, WORLDS)
-    check_target(out, force=force)
-    table = simulate(world, units, seed, days)
-    write_log(table, out, force=force)
     given = (word for name in world.given for word in ("--given", name))
     settings = (word for item in world.settings.items() for word in ("--set", "=".join(item)))
     columns = (word for item in world.columns.items() for word in ("-c", "=".join(item)))
-    simulation = Simulation(
-        world=name,
-        description=world.description,
-        seed=seed,
-        files={str(out): table.num_rows},
-        truth=world.truth,
-        command=("kbeval", "judge", world.rules, str(out), *columns, *given, *settings),
-    )
-    show(simulation, form)
+    return Made(simulate(world, units, seed, days), world.rules, (*columns, *given, *settings))

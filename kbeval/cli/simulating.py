@@ -1,27 +1,37 @@
 """What the commands that simulate one log share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from types import MappingProxyType
+from typing import Any, NamedTuple, Protocol
 
 import click
 
-from kbeval.cli.output import format_option
+from kbeval.cli.output import format_option, show
 from kbeval.model.errors import error, suggest
+from kbeval.simulate.simulation import Simulation
 
 
 class World(Protocol):
     @property
     def description(self) -> str: ...
 
+    @property
+    def truth(self) -> str | None: ...
 
-AnyWorld = TypeVar("AnyWorld", bound=World)
+
+class Made(NamedTuple):
+    table: Any
+    rules: str  # to judge it by, with these options
+    options: Sequence[str] = ()
+    facts: Mapping[str, object] = MappingProxyType({})
 
 
 def simulator(
     name: str, worlds: Mapping[str, World]
-) -> Callable[[Callable[..., None]], click.Command]:
-    """A command that lists its worlds, and takes `name`, `seed`, `out`, `force` and `form`."""
+) -> Callable[[Callable[..., Made]], click.Command]:
+    """A command that writes the log which a function of a world and a seed makes."""
 
     class Listing(click.Command):
         def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -48,15 +58,34 @@ def simulator(
         format_option,
     ]
 
-    def make(function: Callable[..., None]) -> click.Command:
+    def make(function: Callable[..., Made]) -> click.Command:
+        @wraps(function)
+        def run(name: str, seed: int, out: Path, force: bool, form: str, **sizes: int) -> None:
+            from kbeval.simulate.writing import check_target, write_log
+
+            world = _find_world(name, worlds)
+            check_target(out, force=force)
+            made = function(world, seed, **sizes)
+            write_log(made.table, out, force=force)
+            simulation = Simulation(
+                world=name,
+                description=world.description,
+                seed=seed,
+                files={str(out): made.table.num_rows},
+                truth=world.truth,
+                facts=made.facts,
+                command=("kbeval", "judge", made.rules, str(out), *made.options),
+            )
+            show(simulation, form)
+
         for option in reversed(shared):
-            function = option(function)
-        return click.command(name, cls=Listing)(function)
+            option(run)
+        return click.command(name, cls=Listing)(run)
 
     return make
 
 
-def find_world(name: str, worlds: Mapping[str, AnyWorld]) -> AnyWorld:
+def _find_world(name: str, worlds: Mapping[str, World]) -> World:
     if name not in worlds:
         hint = suggest(name, worlds, "The worlds are", most=len(worlds))
         raise error("unknown-world", f"there is no world `{name}`", hint=hint)
