@@ -6,6 +6,7 @@ from itertools import chain, combinations, islice, product
 
 from kbeval.judging.arguments import roles_of
 from kbeval.judging.case import Case, Findings
+from kbeval.judging.headline import headline
 from kbeval.judging.lookups import guards, lookups
 from kbeval.judging.planning import more_data
 from kbeval.judging.questions import questions
@@ -27,10 +28,13 @@ def next_steps(case: Case) -> tuple[Step, ...]:
     if not assuming:
         # No assumption decides alone, so look for one under which more measuring would.
         alone = {(step.kind, step.conditions, step.verdict) for step in measuring}
+        has_design = headline(case) is not None  # then no other is worth both a column and a leap
         for assumed in islice(_open_assumptions(case), _MOST_TRIED):
             if len(assuming) == _MOST_SUGGESTED:
                 break
-            steps = _measuring_steps(case, assumed)
+            if has_design and not _bears_on_a_number(case, assumed):
+                continue
+            steps = (s for s in _measuring_steps(case, assumed) if not (has_design and s.roles))
             opened = [s for s in steps if (s.kind, s.conditions, s.verdict) not in alone]
             if opened:
                 measuring += opened
@@ -42,6 +46,14 @@ def next_steps(case: Case) -> tuple[Step, ...]:
         *_lookups(case),
         *assuming,
     )
+
+
+def _bears_on_a_number(case: Case, assumed: Sequence[Statement]) -> bool:
+    """Whether it changes what some value of a measured condition would leave."""
+    possible, extra = case.reasoner.possible, _as_findings(assumed)
+    numbers = (name for name, found in case.measurements.items() if found.alpha is None)
+    supposed = ({**case.found, name: (value,)} for name in numbers for value in case.found[name])
+    return any(possible(known) != possible({**known, **extra}) for known in supposed)
 
 
 def _lookups(case: Case) -> Iterator[Step]:
@@ -57,7 +69,7 @@ def _lookups(case: Case) -> Iterator[Step]:
 
 def uncontradicted(steps: Sequence[Step], cases: Sequence[Case]) -> tuple[Step, ...]:
     """An assumption holds for the whole run, so any arm, segment or period can refute it."""
-    findings = [case.findings() for case in cases] if any(s.statements for s in steps) else []
+    findings = [case.found for case in cases] if any(s.statements for s in steps) else []
     standing = [known for known in findings if cases[0].reasoner.possible(known)]
     return tuple(
         step
@@ -68,7 +80,7 @@ def uncontradicted(steps: Sequence[Step], cases: Sequence[Case]) -> tuple[Step, 
 
 def _remedies(case: Case) -> Iterator[Step]:
     """For each observation that is true and keeps a scenario in, now or under an assumption."""
-    findings = case.findings()
+    findings = case.found
     firing = [
         n for n, found in case.observations.items() if found.remedy and findings[n] == (True,)
     ]
@@ -116,7 +128,7 @@ def _each_column_once(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def _measuring_steps(case: Case, assumed: tuple[Statement, ...]) -> Iterator[Step]:
-    known = {**case.findings(), **_as_findings(assumed)}
+    known = {**case.found, **_as_findings(assumed)}
     open_ = [name for name in case.readings if _could_decide(case, known, name)]
     steps = [
         more_data(case, _as_findings(assumed), open_),
@@ -153,7 +165,7 @@ def _open_statements(case: Case, among: Collection[str] | None = None) -> Iterat
     That leaves out what follows already, and what would follow but for a sign against it.
     """
     cleared = {name: (False,) for name, found in case.observations.items() if found.refutes}
-    known = {**case.findings(), **cleared}
+    known = {**case.found, **cleared}
     if among is None:
         among = guards(case.rules) if case.rules.causes else case.rules.conditions
     for condition in sorted(case.rules.assumable.values(), key=lambda c: c.cost):
@@ -193,7 +205,7 @@ def _briefly(case: Case, statements: Sequence[Statement]) -> dict[Statement, str
 
 def _deciding_assumptions(case: Case) -> Iterator[Step]:
     """The smallest sets of assumptions that leave one scenario."""
-    findings = case.findings()
+    findings = case.found
     options: dict[str, list[tuple[Statement, ...]]] = {}
     for assumed in _open_assumptions(case):
         options.setdefault(assumed[0].condition, []).append(assumed)

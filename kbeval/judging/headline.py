@@ -84,6 +84,8 @@ def _said(case: Case, name: str, days: Days | None) -> Iterator[str]:
     if claim is None:
         yield read.summary
         claim, days = Plain(f"`{name}` is measured at"), None
+    elif claim.neutral and name not in case.rules.effect:
+        claim = claim.neutral
     if read.relative is not None and read.relative_interval:
         size = Size(read.relative, *read.relative_interval, is_share=True)
     else:

@@ -9,7 +9,7 @@ from kbeval.model.charts import Plot
 from kbeval.model.errors import error
 from kbeval.model.quoting import quote
 from kbeval.model.text import join
-from kbeval.testers.base.claims import TWICE_AS_LOW, Gap, gain_per_halving
+from kbeval.testers.base.claims import Gap, gain_per_halving
 from kbeval.testers.base.measurement import Doubt, Measurement
 from kbeval.testers.ranking.arguments import OfAppeal
 
@@ -72,8 +72,9 @@ class AppealOrder(OfAppeal):
             ),
             cross_checks=checks,
             claim=Gap(
-                "apart from position, the appeal of the item in a slot is",
-                TWICE_AS_LOW,
+                "apart from position, an item is",
+                "one twice as far down",
+                ("more appealing", "less appealing"),
                 scale=gain_per_halving,
             ),
             doubts=(*_doubts(served, lists, scores), *lasting),

@@ -9,7 +9,7 @@ from kbeval.model.charts import Plot
 from kbeval.model.roles import Kind
 from kbeval.model.text import figure
 from kbeval.stats.estimates import FEWEST_EVENTS, Estimate
-from kbeval.testers.base.claims import Move
+from kbeval.testers.base.claims import Days, Gap, Move
 from kbeval.testers.base.measurement import REPORTED_ALPHA, Measurement, Unmeasurable
 from kbeval.testers.base.metrics import margin_of
 from kbeval.testers.base.tester import optional
@@ -112,7 +112,7 @@ class Difference(OfMetric):
             relative=difference(found[0], found[1], sum(sizes), True)
             if min(base, other) > 0
             else None,
-            claim=Move(treated, metric, control),
+            claim=_of_arms(metric, treated, control),
         )
 
     def _of_means(self, got: Answers) -> Measurement:
@@ -159,10 +159,13 @@ class Difference(OfMetric):
         metric = self.metric(found.per) + "," * bool(self.cap)
         when = days.since_change(got["days"]) if "days" in got and self.after else None
         if self._compares == "periods":
-            return Move("the change", metric, "the time before it", days=when)
+            neutral = Gap(f"after the change, {metric} is", "before it", days=when)
+            return Move("the change", metric, "the time before it", days=when, neutral=neutral)
         control, treated = map(self.arms.spelt, self.arms.pair)
-        against = control if self._compares == "arms" else f"how {control} moved"
-        return Move(treated, metric, against, days=when)
+        if self._compares == "arms":
+            return _of_arms(metric, treated, control, when)
+        neutral = Gap(f"the move of {metric} in {treated} is", f"in {control}", days=when)
+        return Move(treated, metric, f"how {control} moved", days=when, neutral=neutral)
 
     def _design(self, randomised: bool) -> str:
         """In Campbell and Stanley's notation: R is random assignment, X the change, O a look."""
@@ -199,6 +202,11 @@ class Difference(OfMetric):
             lines.append(own.drawn("all" if arm is None else arm, size))
         label = f"{self.of.label} per {found.per}"
         return Plot(f"{self.of.label} over time", "day", label, tuple(lines))
+
+
+def _of_arms(metric: str, treated: str, control: str, when: Days | None = None) -> Move:
+    neutral = Gap(f"{metric} in {treated} is", f"in {control}", days=when)
+    return Move(treated, metric, control, days=when, neutral=neutral)
 
 
 def _extra_share(

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from kbeval.judging.verdict import Judgement, Tipping, Verdict
 from kbeval.model.evidence import Evidence
@@ -174,24 +174,24 @@ def finding(name: str, evidence: Evidence) -> str:
 
 def numbers(evidence: Evidence) -> str:
     """The estimate and its interval, as in "+0.360 [+0.312, +0.408]"."""
-    if evidence.estimate is None or evidence.interval is None:
-        return ""
-    estimate, low, high = (
-        figure(number, signed=True) if math.isfinite(number) else "unbounded"
-        for number in (evidence.estimate, *evidence.interval)
-    )
-    return f"{estimate} [{low}, {high}]"
+    return _bracketed(figure, evidence.estimate, evidence.interval)
 
 
 def shares(evidence: Evidence) -> str:
     """The same in percent, as in "+12% [+8.1%, +16%]", where there is a base."""
-    if evidence.relative is None or evidence.relative_interval is None:
+    return _bracketed(percent, evidence.relative, evidence.relative_interval)
+
+
+def _bracketed(
+    written: Callable[[float, bool], str], centre: float | None, ends: tuple[float, float] | None
+) -> str:
+    if centre is None or ends is None:
         return ""
-    share, low, high = (
-        percent(number, signed=True) if math.isfinite(number) else "unbounded"
-        for number in (evidence.relative, *evidence.relative_interval)
+    estimate, low, high = (
+        written(number, True) if math.isfinite(number) else "unbounded"
+        for number in (centre, *ends)
     )
-    return f"{share} [{low}, {high}]"
+    return f"{estimate} [{low}, {high}]"
 
 
 def figures(evidence: Evidence) -> list[str]:

@@ -60,6 +60,8 @@ class Claim:
     days: Days | None = None  # those that it speaks of, where they are not the whole log's
     preface: str = ""  # a sentence that comes first, once for all that share it
     scale: Callable[[float], float] | None = None  # from the estimate to a share; it must increase
+    # Said instead, where no `effect` line calls the number an effect.
+    neutral: "Claim | None" = None
 
     def sentence(self, size: Size, standing: Standing, days: Days | None) -> str:
         if self.scale:
@@ -116,14 +118,16 @@ class Gap(Claim):
 
     what: str  # with its verb
     other: str
+    ways: tuple[str, str] = ("higher", "lower")
 
     def _words(self, size: Size, standing: Standing, when: str) -> str:
         if size.direction:
-            way = " higher" if size.direction > 0 else " lower"
-            said = f"{size.unsigned.said(word=way)} than"
+            way = self.ways[size.direction < 0]
+            said = f"{size.unsigned.said(word=f' {way}')} than {self.other}"
         else:
-            said = f"{size.said(signed=True)} against"
-        return f"{self.what} {said} {self.other}{when}{_hedge(standing)}"
+            ways = f"{self.ways[0].split()[0]} or {self.ways[1]}"  # as in "more or less appealing"
+            said = f"not shown to be {ways} than {self.other}: the gap is {size.said(signed=True)}"
+        return f"{self.what} {said}{when}{_hedge(standing)}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -133,6 +133,20 @@ def test_rules_with_no_effect_line_quote_what_decided(tmp_path):
     assert sentence.startswith("Spend, at 10.0, is 25% higher (24% to 26%) than 8")
 
 
+def test_a_difference_is_an_effect_only_on_an_effect_line(tmp_path):
+    (path := tmp_path / "own.kb").write_text(
+        "scenarios ahead, behind\ncondition gap = difference(of: spend, between: arm)\n"
+        "if ahead then gap is positive\nif behind then gap is not positive"
+    )
+    sentence = kbeval.judge(path, trial()).sentence
+    assert sentence == "Spend in New page is 20% higher (19% to 21%) than in control."
+
+
+def test_an_undecided_test_is_not_sent_to_other_designs():
+    verdict = judge(trial(0.01))
+    assert [step.kind for step in verdict.next] == ["data"]
+
+
 def test_a_column_is_asked_for_once():
     def step(condition, *assumed):
         return Step(
