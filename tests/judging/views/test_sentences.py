@@ -94,7 +94,7 @@ def test_only_the_assumptions_in_use_are_to_be_believed():
     assert rests_on["assumed"] == ["randomised"]
     assert "every_unit_logged" in rests_on["checked"]
     assert "parallel_trends" not in repr(verdict)
-    assert "Given, and not needed: - parallel_trends" in flat(replace(verdict, detail=True))
+    assert "parallel_trends" in flat(replace(verdict, detail=True)).partition("not needed:")[2]
 
 
 def test_what_played_no_part_is_left_to_the_detail():
