@@ -59,6 +59,8 @@ def run_doctest(text, names, page):
 def test_examples_run(page, tmp_path, monkeypatch):
     if page.parent.parent.name == "examples":
         shutil.copytree(page.parent, tmp_path, dirs_exist_ok=True)
+    elif page.parent == TOP:
+        (tmp_path / "examples").symlink_to(TOP / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     names = {}

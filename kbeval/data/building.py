@@ -103,7 +103,7 @@ class Builder:
             days=valid.days,
             left_out=left_out,
             roles={
-                wanted.role.label: tuple(field.label for field in fields)
+                wanted.role.label: tuple(field.written or field.label for field in fields)
                 for wanted, fields in valid.fields.items()
                 if fields and wanted.role.name
             },

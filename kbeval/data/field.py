@@ -17,6 +17,7 @@ class Field:
     label: str  # the user's column name, or the expression's text
     type: FieldType  # flags are 0/1 integers; times are in UTC
     gap: str = ""  # why rows lack it, where that is not a missing value
+    written: str = ""  # its whole text, where the label is only a few words for it
 
     @property
     def is_numeric(self) -> bool:

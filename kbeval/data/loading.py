@@ -92,6 +92,9 @@ class Loader:
                     name, found = f"f{len(made)}", self._value(given, sources)
                     label = ", ".join(s if isinstance(s, str) else s.text for s in sources)
                     new, values[name] = Field(name, label, found.holds), found.value
+                    match sources:
+                        case (Derived(Total() as total),) if given.kind is Kind.OUTCOME:
+                            new = replace(new, label=total.name, written=label)
                     if gaps := _with_gaps(sources, totalled):
                         new = replace(new, gap=" or ".join(dict.fromkeys(gaps.values())))
                         values[unknown_in(new)] = nw.any_horizontal(*gaps, ignore_nulls=True)

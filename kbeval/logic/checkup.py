@@ -14,6 +14,7 @@ SEVERITIES = {
     "bad-argument": "fault",
     "inconsistent": "fault",
     "inadequate": "fault",
+    "refuted-rule": "fault",
     "never-present": "note",
     "never-absent": "note",
     "inseparable": "note",
@@ -21,6 +22,9 @@ SEVERITIES = {
     "unused-condition": "note",
     "idle-condition": "note",
     "not-checked": "note",
+    "unmet-assumption": "note",
+    "untested-rule": "note",
+    "unused-column": "note",
 }
 
 

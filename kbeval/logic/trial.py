@@ -11,10 +11,6 @@ from kbeval.logic.checkup import Checkup, Finding
 class CaseFinding(Finding):
     rows: tuple[int, ...] = ()  # the first under the header is 1
 
-    @property
-    def severity(self) -> str:
-        return "fault" if self.code == "refuted-rule" else "note"
-
     def to_dict(self) -> dict[str, object]:
         return {**Finding.to_dict(self), **({"rows": list(self.rows)} if self.rows else {})}
 

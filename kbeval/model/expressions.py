@@ -61,6 +61,25 @@ class Total:
     text: str = field(default="", compare=False)
     span: Span | None = field(default=None, compare=False)
 
+    @property
+    def name(self) -> str:
+        """A few words for it, such as `click`, `orders` or `amount of purchase`."""
+        match self.where:
+            case Operation("=", (Column(), Constant(str(kind)))):
+                events = kind
+            case None if self.table:
+                events = self.table.name
+            case _:
+                return self.text
+        if isinstance(self.of, Column):
+            how = "" if self.function == "sum" else f"{self.function} "
+            return f"{how}{self.of.name} of {events}"
+        if self.of:
+            return self.text
+        if self.function == "any":
+            return events if self.where else f"any {events}"
+        return f"{events} count" if self.where else events
+
 
 Expression = Column | Constant | Operation | Total
 

@@ -189,6 +189,11 @@ def test_each_module_has_its_own_way_with_missing_outcomes(write):
     assert (found["a"].scenario, found["b"].scenario) == ("down", "up")
 
 
+def of_design(facts):
+    """Less what `experiment` gives by itself."""
+    return [str(fact) for fact in facts if "few_return" not in str(fact)]
+
+
 def test_a_prefix_wins_wherever_it_stands(write):
     write(LAUNCH + "set margin = 2%\ngiven randomised\ngiven not latency.randomised")
 
@@ -197,11 +202,11 @@ def test_a_prefix_wins_wherever_it_stands(write):
 
     rules = kbeval.load("own.kb")
     assert margins(rules) == ["2%", "5%"]
-    assert list(map(str, rules.facts)) == ["revenue.randomised", "not latency.randomised"]
+    assert of_design(rules.facts) == ["revenue.randomised", "not latency.randomised"]
     assert margins(kbeval.load(rules, settings={"margin": "3%"})) == ["3%", "5%"]
     assert margins(kbeval.load(rules, settings={"latency.margin": "3%"})) == ["2%", "3%"]
     both = kbeval.load(rules, given={"revenue.randomised": False, "randomised": False})
-    assert list(map(str, both.facts)) == ["not revenue.randomised", "not latency.randomised"]
+    assert of_design(both.facts) == ["not revenue.randomised", "not latency.randomised"]
     assert kbeval.load(rules, given="latency.randomised").givens["latency.randomised"].values[0]
 
 
@@ -244,9 +249,9 @@ def test_the_command_line_takes_prefixes(write, log):
 
 def test_a_condition_of_ones_own_is_not_assumed_of_a_module(write):
     rules = kbeval.load(write(LAUNCH + "condition randomised\ngiven randomised"))
-    assert list(rules.givens) == ["randomised"]
+    assert of_design(rules.givens) == ["randomised"]
     rules = kbeval.load(write('include "experiment"\ninclude "experiment" as a\ngiven randomised'))
-    assert list(rules.givens) == ["randomised", "a.randomised"]
+    assert of_design(rules.givens) == ["randomised", "a.randomised"]
 
 
 def test_a_module_may_have_causes(write):
