@@ -21,6 +21,7 @@ from kbeval.drafting.result import Draft
 from kbeval.drafting.shapes.applying import finish_plan, shaped_look, start_plan
 from kbeval.drafting.shapes.guessing import guess_shape
 from kbeval.drafting.shapes.looking import Looker
+from kbeval.drafting.summaries import plan_arms_side_by_side
 from kbeval.drafting.teams import plan_interleaving
 from kbeval.drafting.writing import write
 from kbeval.model.roles import Input, Kind, Role
@@ -70,7 +71,7 @@ def _draft(data: Any, reading: Reading, origin: str | None = None) -> tuple[Draf
 
 
 def _choose_rule_base(plan: Plan, position: Profile | None, origin: str | None) -> None:
-    if plan_interleaving(plan) or plan_bandit(plan):
+    if plan_interleaving(plan) or plan_bandit(plan) or plan_arms_side_by_side(plan):
         return
     if position or not (
         plan_experiment(plan, clear_arms(plan.free, origin))

@@ -11,7 +11,11 @@ from kbeval.drafting.mixtures import hold_mixtures
 from kbeval.drafting.outcomes import MOST_LABELS, Outcome, as_outcome, choose_outcome
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.drafting.summaries import bind_summary, describe_summary
-from kbeval.drafting.switchbacks import ask_for_switchback, bind_blocks_of_places
+from kbeval.drafting.switchbacks import (
+    ask_for_switchback,
+    bind_blocks_of_places,
+    bind_rows_as_blocks,
+)
 from kbeval.drafting.tails import offer_for_tails
 from kbeval.drafting.totals import bind_denominator, note_running_totals, set_aside_traffic
 from kbeval.drafting.units import bind_unit, describe_units, hold_blocks_of_time
@@ -47,6 +51,7 @@ def plan_experiment(plan: Plan, arms: list[Profile]) -> bool:
     summary = bind_summary(plan)
     if arm := plan.column("arm"):
         bind_blocks_of_places(plan, arm)
+        bind_rows_as_blocks(plan, arm)
     bind_unit(plan)
     bind_time(plan)
     launches.bind_period(plan)

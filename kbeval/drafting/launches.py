@@ -19,9 +19,10 @@ _LAUNCH = words.words_of(
     "launch launched rollout rolled roll adopt adopted adoption treat treated treatment live "
     "enabled release released feature"
 )
-_WRITTEN = re.compile(r"(1[89]|20)\d\d([-/]?(0[1-9]|1[0-2])|[- ]?Q[1-4])?")  # these sort in order
+_WRITTEN = re.compile(r"(1[89]|20)\d\d([-/]?(0[1-9]|1[0-2])|[- ]?(Q[1-4]|W\d\d))?")  # these sort
 _FEW_TREATED = 3  # units, too few for their own scatter to give the error
 _LONG_HISTORY = 12  # periods
+_LONG_SPAN = 27 * DAY  # from the first to the last day of the four weeks that a forecast takes
 _FEWEST_ROWS = 3  # of a unit, to see that it keeps the change once it has it
 _OF_THE_PAST = Remark(
     "Without the change, would the series have gone on as its past foretells? If so, assume it.",
@@ -53,6 +54,8 @@ def find_launch(
                 return found._replace(unit=unit)
         elif not is_numbered and set(arms) <= {found.after} and not found.expression:
             return found
+    if not arms and not afters and not is_numbered:
+        return next(_gained_by_places(plan, time), None)
     return None
 
 
@@ -82,7 +85,7 @@ def bind_lone_measure(plan: Plan) -> None:
 
 
 def ask_for_launch(plan: Plan, launch: Launch | None, goal: Outcome | None) -> bool:
-    """True if the log is one that only a launch's design can judge."""
+    """True if the log is one that a launch's design judges best."""
     unit, time, after = map(plan.column, ("unit", "time", "after"))
     if launch and launch.unit:
         treated = len(np.unique(launch.unit.codes[launch.on]))
@@ -101,11 +104,13 @@ def ask_for_launch(plan: Plan, launch: Launch | None, goal: Outcome | None) -> b
         return False
     moments = _moments(time)
     before, since = (np.nanmax(moments[side]) - np.nanmin(moments[side]) for side in (~on, on))
-    if before >= 2 * since and len(np.unique(time.codes[~on])) >= _LONG_HISTORY:
-        plan.questions.append(_OF_THE_PAST)
-        if goal and goal.meaning is words.MONEY and not unit and time.distinct < len(on):
-            plan.remarks.append(Remark("A day's rows add up.", "set unit_outcome = sum"))
-    return False
+    least = max(2 * since, _LONG_SPAN if times([time]) else 0)
+    if before < least or len(np.unique(time.codes[~on])) < _LONG_HISTORY:
+        return False
+    plan.questions.append(_OF_THE_PAST)
+    if goal and goal.meaning is words.MONEY and not unit and time.distinct < len(on):
+        plan.remarks.append(Remark("A day's rows add up.", "set unit_outcome = sum"))
+    return True
 
 
 def plan_unmarked_launch(plan: Plan) -> bool:
@@ -209,6 +214,18 @@ def _switches(
                 known = f"{name} is not missing and {known}"
             on = (time.values >= column.values) & (column.values > 0)
             yield Launch(column, f"({known} and {test})", on, time)
+
+
+def _gained_by_places(plan: Plan, time: Profile) -> Iterator[Launch]:
+    """A flag of any name, such as `new_checkout`. People gain such flags by what they do."""
+    for flag in (c for c in plan.free if c.is_flag and not as_outcome(c)):
+        found = Launch(flag, "", _is_on(flag), time)
+        if words.MARKS_THE_CONTROL.search(flag.name.lower()) or found.on.all():
+            continue
+        unit = _staged_unit(plan, found)
+        if unit and unit.words & words.PLACE:
+            is_staged = time.codes[~found.on].max() > time.codes[found.on].min()
+            yield found._replace(unit=unit if is_staged else None)
 
 
 def _labels(columns: list[Profile]) -> list[Profile]:

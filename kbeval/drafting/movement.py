@@ -56,7 +56,7 @@ def _numbers(plan: Plan) -> list[Profile]:
 
 def _spans_weeks(time: Profile) -> bool:
     seconds = seconds_of(time)
-    is_dated = time.is_text or time.field.type == "time"
+    is_dated = (time.is_text or time.field.type == "time") and not np.isnan(seconds).all()
     return is_dated and bool(np.nanmax(seconds) - np.nanmin(seconds) >= _LEAST_DAYS * DAY)
 
 

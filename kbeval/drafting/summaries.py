@@ -14,6 +14,8 @@ _MEAN = words.words_of("mean avg average")
 _VARIANCE = words.words_of("variance var")
 _DEVIATION = words.words_of("sd std stdev stddev deviation")
 _ERROR = words.words_of("se sem stderr")
+_OF_CONTROL = words.words_of("c control ctrl a")
+_OF_TREATED = words.words_of("t treatment treated test variant b")
 _FIGURES = _MEAN | _VARIANCE | _DEVIATION | _ERROR | words.words_of("standard samp sample dev")
 
 
@@ -38,6 +40,30 @@ def bind_summary(plan: Plan) -> Outcome | None:
     plan.bind("size", [size], "How many units that is the mean of.")
     plan.bind("variance", [spread], "The variance among them.", _squared(spread, size))
     return Outcome(mean, _meaning(mean), np.nan_to_num(mean.values))
+
+
+def plan_arms_side_by_side(plan: Plan) -> bool:
+    """Both arms' summaries in one row, as `mean_c` and `mean_t`, which no role can take."""
+    numbers = [c for c in plan.free if c.is_numeric]
+    paired = [
+        (control, treated)
+        for control in numbers
+        if control.words & _OF_CONTROL
+        for treated in numbers
+        if treated.words & _OF_TREATED
+        if control.words - _OF_CONTROL == treated.words - _OF_TREATED
+    ]
+    means = [pair for pair in paired if pair[0].words & _MEAN]
+    if not means or not any(_said(c) & (_VARIANCE | _DEVIATION | _ERROR) for c, _ in paired):
+        return False
+    plan.rule_base, plan.purpose = "experiment", "Did the change help?"
+    first, second = (spell(column.name) for column in means[0])
+    question = (
+        f"Are {first} and {second} two arms' means? If so, write a row for each arm, with its "
+        "name, count, mean and variance, and draft again."
+    )
+    plan.questions.append(Remark(question))
+    return True
 
 
 def describe_summary(plan: Plan) -> None:

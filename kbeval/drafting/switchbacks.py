@@ -3,6 +3,7 @@
 import numpy as np
 
 from kbeval.drafting.columns import Profile, is_fixed_within, joined
+from kbeval.drafting.common import users
 from kbeval.drafting.plan import Plan, Remark
 from kbeval.model import vocabulary as words
 from kbeval.stats.estimates import FEWEST_CLUSTERS
@@ -23,12 +24,38 @@ def bind_blocks_of_places(plan: Plan, arm: Profile) -> None:
                 plan.bind("unit", [pair], "What was assigned: one place's block of time.")
 
 
+def bind_rows_as_blocks(plan: Plan, arm: Profile) -> None:
+    """A row for each block, in one place or in each. Judged as rows, they would hide carry-over."""
+    if plan.guesses.keys() & {"unit", "after"} or users(plan.free):
+        return
+    for time in (c for c in plan.free if c.field.type == "time" and not c.has_missing):
+        for place in (None, *(c for c in _places(plan) if not c.has_missing)):
+            block = joined(place, time) if place else time
+            if block.distinct == arm.sample.rows and _switches_evenly(arm, time, place):
+                plan.bind("unit", [block], "What was assigned: each row is a block of time.")
+                plan.bind("time", [time], "When the block began.")
+                return
+
+
+def _switches_evenly(arm: Profile, time: Profile, place: Profile | None) -> bool:
+    """Whether each place's rows follow at one step, and often change arm."""
+    series = place.codes if place else np.zeros(len(time.codes), np.intp)
+    order = np.lexsort((time.codes, series))
+    within = np.diff(series[order]) == 0
+    steps, switches = (np.diff(column[order])[within] for column in (time.values, arm.codes))
+    if np.count_nonzero(switches) < FEWEST_CLUSTERS // 2 or time.distinct < FEWEST_CLUSTERS:
+        return False
+    is_named = bool(place or time.words & _BLOCK)  # visits may be logged at even steps too
+    return is_named and bool((steps == np.median(steps)).mean() >= _IN_TURN)
+
+
 def ask_for_switchback(plan: Plan) -> bool:
     """True if the units follow each other in time."""
     unit, time = plan.column("unit"), plan.column("time")
     if not (unit and time and "arm" in plan.guesses) or "after" in plan.guesses:
         return False
-    if unit.distinct < FEWEST_CLUSTERS or (not unit.recurs and not unit.words & _BLOCK):
+    is_block = unit.recurs or unit.words & _BLOCK or time.name in unit.names
+    if unit.distinct < FEWEST_CLUSTERS or not is_block:
         return False
     places = [
         plan.column("strata"),

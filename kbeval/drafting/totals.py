@@ -37,7 +37,13 @@ def bind_denominator(plan: Plan, goal: Outcome) -> None:
         plan.remarks.append(Remark(comment, "column per = (1)"))
         return
     # A store has visitors to divide by. What a person has many of is a trait or a result.
-    if goal.is_yes_no or (unit and (users([unit]) or not _people(plan.free))):
+    if goal.is_yes_no or (unit and users([unit])):
+        return
+    if unit and not _people(plan.free):
+        for traffic in _events(plan.free)[:1]:  # the change may move it too, so it is only offered
+            name = spell(traffic.name)
+            comment = f"The total is judged. To judge its ratio to {name} instead, bind that."
+            plan.remarks.append(Remark(comment, f"# column per = {name}"))
         return
     is_count = goal.column.is_whole and goal.meaning not in (words.MONEY, words.DURATION)
     people = [column for column in _people(plan.free) if _is_size(plan, column, goal)]

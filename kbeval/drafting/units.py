@@ -91,7 +91,7 @@ def hold_blocks_of_time(plan: Plan) -> None:
 
 def _places(plan: Plan) -> list[Profile]:
     """In a panel, each place has one row at each time."""
-    time = next(iter(times(plan.free)), None)
+    time = plan.column("time") or next(iter(times(plan.free)), None)
     labels = [c for c in plan.free if _may_be_id(c) and c is not time and c.recurs]
     return [c for c in labels if time and count_of(cells_of(c, time)) == c.sample.rows]
 

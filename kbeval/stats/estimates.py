@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 # With fewer events than this, their spread says little about the next one.
@@ -11,6 +11,8 @@ FEWEST_EVENTS = 10
 FEWEST_CLUSTERS = 20
 # A sequential interval is tightest near this many units, and valid at any number.
 _SEQUENTIAL_UNITS = 1_000
+# Where the looks are numbered, so many of the first share half of alpha.
+_EARLY_LOOKS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,8 @@ class Estimate:
     units: int  # the independent things behind it
     df: float | None = None  # degrees of freedom; units - 1 unless given
     back: Callable[[float], float] = float  # must be increasing, such as math.tanh
+    # From 1, where a growing log gives one new estimate a period, from the same units.
+    look: int | None = field(default=None, kw_only=True)
 
     @property
     def freedom(self) -> float:
@@ -29,7 +33,9 @@ class Estimate:
 
     def interval(self, alpha: float, sequential: bool = False) -> tuple[float, float]:
         df = self.freedom
-        tail = _sequential_tail(alpha, self.units) if sequential else alpha / 2
+        tail = alpha / 2
+        if sequential:
+            tail = tail * _spent_on(self.look) if self.look else _sequential_tail(alpha, self.units)
         reach = critical(tail, df) * self.error
         if not math.isfinite(reach + self.value):
             return -math.inf, math.inf
@@ -38,7 +44,8 @@ class Estimate:
     def grown(self, factor: float) -> "Estimate":
         """As it would stand on `factor` times the data."""
         error, units = self.error / math.sqrt(factor), round(self.units * factor)
-        return Estimate(self.value, error, units, self.df and self.df * factor, self.back)
+        df = self.df and self.df * factor
+        return Estimate(self.value, error, units, df, self.back, look=self.look)
 
 
 @lru_cache(maxsize=1_024)
@@ -86,6 +93,11 @@ def share_against(share: float, planned: float, units: int) -> Estimate:
     else:
         error = abs(share - planned) / math.sqrt(deviance)
     return Estimate(share - planned, error, units, math.inf)
+
+
+def _spent_on(look: int) -> float:
+    """Its share of alpha. Over every look, these sum to 1."""
+    return _EARLY_LOOKS / ((_EARLY_LOOKS + look - 1) * (_EARLY_LOOKS + look))
 
 
 def _sequential_tail(alpha: float, units: int) -> float:

@@ -44,6 +44,7 @@ class Counterfactual:
     made_up: int  # launches that the error comes from
     trend: Trend = "none"
     years: int = 0  # earlier ones that the season comes from
+    owed: float = 0  # how much of the effect goes if the last periods before are not looked at
 
 
 def forecast(
@@ -93,6 +94,11 @@ def history_from(values: Floats, start: int) -> int:
 
 def brief(horizon: int) -> int:
     return math.ceil(horizon / 4)
+
+
+def latest(start: int, horizon: int, calendar: Calendar) -> int:
+    """How many periods before a launch could, by an outage or a sale, set its level alone."""
+    return min(max(brief(horizon), calendar.week), start // 4)
 
 
 def weekdays(values: Floats, start: int, week: int, first: int = 0) -> Floats:
@@ -170,9 +176,11 @@ def own_past(values: Floats, start: int, calendar: Calendar) -> Counterfactual:
         error *= float(max(path[compared].mean(), level[compared].mean()))
     apart = len(misses) / len(origins) * (int(origins[-1] - origins[0]) / short + 1)
     df = min(max(apart - _SPENT_CHOOSING, 1), _MOST_FREEDOM)
+    owed = (model.path(start, method, latest(start, horizon, calendar)) - path)[compared]
     effect = Estimate(gap, error, int((~np.isnan(values[:start])).sum()), df)
     path = np.r_[np.full(cut + start, np.nan), path]
-    return Counterfactual(effect, path, len(misses), method.trend, model.years)
+    lift = float(owed.mean()) if len(owed) else 0
+    return Counterfactual(effect, path, len(misses), method.trend, model.years, lift)
 
 
 def _error(
@@ -223,10 +231,13 @@ class _Model:
         step = np.median(np.abs(np.diff(multiples))) / (multiples.mean() if self.relative else 1)
         return float(step / _MEDIAN_STEP) ** 2
 
-    def path(self, start: int, method: Method) -> Floats:
+    def path(self, start: int, method: Method, unseen: int = 0) -> Floats:
+        """As forecast `unseen` periods before the start."""
         size = len(self.values)
         ahead = np.eye(size, size - start, -start)
-        due = forecast(self.values, self.shape, np.array([start]), ahead, method, self.span)
+        due = forecast(
+            self.values, self.shape, np.array([start - unseen]), ahead, method, self.span
+        )
         due = due.clip(0) if self.relative else due
         return np.where(self.known[start:], due + self.offset[start:], np.nan)
 

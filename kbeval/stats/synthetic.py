@@ -79,10 +79,15 @@ def blend(treated: Floats, controls: Floats, start: int, calendar: Calendar) -> 
     path = treated - (gaps[0] - level) * scales[0]
     path[:first] = np.nan
     effect = Estimate(float(real[0] * scales[0]), float(error * scales[0]), len(fitted), df)
+    earlier = gaps[:1].copy()
+    earlier[:, start - forecasts.latest(start, horizon, calendar) : start] = np.nan
+    owed = (real[0] - _misses(earlier, np.array([start]), horizon, method)).sum() * scales[0]
     shares = np.zeros(len(series))
     shares[kept] = weights[0]
     return Blend(
-        Counterfactual(effect, path, misses.shape[1] + len(gaps) - 1, years=years),
+        Counterfactual(
+            effect, path, misses.shape[1] + len(gaps) - 1, years=years, owed=float(owed)
+        ),
         shares[1:],
         _straying(_sizes(misses), gaps[:, fitted], apart),
         float(_sizes(misses)[0] * scales[0]),

@@ -16,4 +16,7 @@ class BeforeLaunch(OfLaunch):
     values = BOOLEAN
 
     def measure(self, got: Answers) -> Measurement:
-        return self.design.check(self, self.readings(got))
+        from kbeval.testers.launches.findings import at_latest_look
+
+        readings = self.readings(got)
+        return at_latest_look(self.design.check(self, readings), readings[0].panel)

@@ -19,4 +19,7 @@ class Launch(OfLaunch):
     )
 
     def measure(self, got: Answers) -> Measurement:
-        return self.design.effect(self, self.readings(got))
+        from kbeval.testers.launches.findings import at_latest_look
+
+        readings = self.readings(got)
+        return at_latest_look(self.design.effect(self, readings), readings[0].panel)

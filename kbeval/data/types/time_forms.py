@@ -107,6 +107,21 @@ def _quarter(engine: Engine, text: str) -> str:
     return f"CASE WHEN {fits} THEN TRY_CAST({day} AS {engine.TIMESTAMP}) END"
 
 
+def _week(engine: Engine, text: str) -> str:
+    """An ISO week stands for its Monday. The first has 4 January, and each has a Thursday."""
+    fits = engine.matches(text, rf"\s*{_YEAR}[- ]?W(0[1-9]|[1-4]\d|5[0-3])\s*")
+    digits = engine.remove(text, r"[-\sW]")
+    fourth, last = (
+        engine.to_micros(f"TRY_CAST(substr({digits}, 1, 4) || '-{day}' AS {engine.TIMESTAMP})")
+        for day in ("01-04", "12-31")
+    )
+    # 1970 began on a Thursday.
+    weeks = f"floor(({fourth} / {_DAY} + 3) / 7) + TRY_CAST(substr({digits}, 5) AS INT) - 1"
+    thursday = f"CAST({weeks} AS BIGINT) * {7 * _DAY}"
+    monday = engine.from_micros(f"{thursday} - {3 * _DAY}")
+    return f"CASE WHEN {fits} AND {thursday} <= {last} THEN {monday} END"
+
+
 _YEAR, _MONTH = r"(1[89]|20)\d\d", "(0?[1-9]|1[0-2])"
 _LONG, _SHORT = r"\d\d?/\d\d?/\d{4}", r"\d\d?/\d\d?/\d\d"
 WRITTEN = (
@@ -132,6 +147,7 @@ PERIODS = (
     _monthly(f"{_MONTH}[-/]{_YEAR}", "%m/%Y", "%m-%Y"),
     _monthly(f"[A-Za-z]+[- ]{_YEAR}", "%b %Y", "%B %Y", "%b-%Y"),
     Form("quarters", "time", _quarter),
+    Form("weeks", "time", _week),
 )
 
 

@@ -77,10 +77,12 @@ def effect(tester: OfLaunch, readings: list[Reading]) -> Measurement:
     shown = max(_DRAWN_HORIZONS * (panel.steps[-1] + 1 - start), 3 * _FEWEST_PERIODS)
     first = int(np.searchsorted(panel.steps, start - shown))
     drift = float(np.average([fit.drift.value for fit in fits], weights=cells))
+    owed = float(np.average([fit.found.owed for fit in fits], weights=cells))
     less = replace(gap.effect, value=gap.effect.value - drift)
     checks = [
         CrossCheck(gap.effect, "", lasting=True),  # waiting does not narrow it
         findings.less_trend(less, gap.effect.value, lasting=True),
+        findings.less_latest(gap.effect, owed),
         *findings.other_readings(readings, gap.base, _measure),
     ]
     return findings.measurement(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_CELLS = 5_000_000  # units times periods
 MOST_TREATED = 10  # series that are each held against a blend of controls
+_MOST_PLACES = 10_000  # more units than this are people, who always come and go
 TOO_LARGE = (
     f"it has over {MOST_CELLS:,} pairs of a unit and a day; bind a coarser `unit`, such as the "
     "region, or total the rows by week"
@@ -153,20 +154,32 @@ class OfLaunch(Tester):
     def needs(self) -> Mapping[str, Need]:
         """A panel is sized before it is asked for, by queries that the other designs make too."""
         assert self.time and self.after
-        if not self.unit or not self.ids:
+        if not self.unit:
             return self._cells()
         time = column(self.time)
         days = Totals(by={"day": time.floor_to("day"), "after": column(self.after)})
-        return {"units": Totals(unit=(self.unit,)), "days": days._replace(where=time.known())}
+        sizes = {"units": Totals(unit=(self.unit,)), "days": days._replace(where=time.known())}
+        return sizes | self._cells() if self.against == "past" else sizes
 
     def follow_up(self, whole: Answers) -> Mapping[str, Totals]:
         if "units" not in whole:
             return {}
-        size = whole["units"].units.sum() * len(set(whole["days"]["day"].tolist()))
-        return self._cells() if size <= MOST_CELLS else {}
+        units = whole["units"].units.sum()
+        if units * len(set(whole["days"]["day"].tolist())) > MOST_CELLS:
+            return {}
+        if self.against != "past":
+            return self._cells()
+        return self._places() if units <= _MOST_PLACES and self.absent_units != "zero" else {}
 
     def needs_in_groups(self, whole: Answers) -> Mapping[str, Need] | None:
-        return self._cells() if "cells" in whole else {}
+        cells = self._cells() if "cells" in whole else {}
+        return cells | self._places() if "places" in whole else cells
+
+    def _places(self) -> dict[str, Totals]:
+        """The parts of a series that is judged as one, to see who joins or leaves it."""
+        assert self.unit
+        cells = self._cells()["cells"]
+        return {"places": cells._replace(by={"unit": column(self.unit), **cells.by})}
 
     def _cells(self) -> dict[str, Totals]:
         assert self.time
@@ -181,19 +194,23 @@ class OfLaunch(Tester):
             if self.arms.control is not None and "unit" in by:
                 where |= self.arms.holds(self.arms.control)
         sums = {"top": top, "after": after}
-        sums |= {f"series {n}": number(field) for n, field in enumerate(self.series)}
+        # A period has one row of these. A sum would make a missing value 0.
+        series = {f"series {n}": number(field) for n, field in enumerate(self.series)}
         if self.bottom:
             sums["bottom"] = self._steps(number(self.bottom))
         elif not self.unit_outcome:
             sums["squares"] = top * top
-        return {"cells": Totals(sums, by=by, where=where, most=MOST_CELLS)}
+        return {"cells": Totals(sums, highs=series, by=by, where=where, most=MOST_CELLS)}
 
     def readings(self, got: Answers) -> list[Reading]:
-        from kbeval.testers.launches.panels import read
+        from kbeval.testers.launches.panels import of_steady_units, read
 
         if "cells" not in got or not got["cells"].complete:
             raise Unmeasurable(TOO_LARGE)
-        return read(self, got["cells"])
+        readings = read(self, got["cells"])
+        if "places" in got and got["places"].complete:
+            return [*readings, *of_steady_units(got["places"], readings[0].panel)]
+        return readings
 
     def _steps(self, own: Term) -> Term:
         """What a row adds."""

@@ -72,6 +72,21 @@ def measurement(
     )
 
 
+def at_latest_look(found: Measurement, panel: Panel) -> Measurement:
+    """A launch's log grows by periods and not by units, so each period since it is one look."""
+    start = panel.steps[min(panel.starts.min(), len(panel.steps) - 1)]
+    look = int(panel.steps[-1] - start) + 1
+    return replace(
+        found,
+        estimate=replace(found.estimate, look=look),
+        relative=found.relative and replace(found.relative, look=look),
+        cross_checks=tuple(
+            replace(other, estimate=replace(other.estimate, look=look))
+            for other in found.cross_checks
+        ),
+    )
+
+
 def other_readings(
     readings: Sequence[Reading], base: float, measure: Callable[[Panel], Gap]
 ) -> Iterator[CrossCheck]:
@@ -92,6 +107,15 @@ def less_trend(found: Estimate, effect: float, lasting: bool = False) -> CrossCh
     reason = "A trend that the time before the change cannot exclude would explain the difference."
     clamped = replace(found, back=lambda value: min(max(value, low), high))
     return CrossCheck(clamped, reason, lasting=lasting)
+
+
+def less_latest(effect: Estimate, owed: float) -> CrossCheck:
+    """A level follows the last periods most, and an outage in them would pass for a gain after."""
+    reason = (
+        "The difference rests on the last periods before the launch, which were unlike those "
+        "before them. If that was an outage or a sale, leave them out with --where."
+    )
+    return CrossCheck(replace(effect, value=effect.value - owed), reason, lasting=True)
 
 
 def drifted(drift: Estimate, margin: float, unit: str) -> Measurement:

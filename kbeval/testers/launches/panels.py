@@ -29,10 +29,18 @@ _CALENDARS = {
 }
 _MONTHS = {1: "month", 3: "quarter", 12: "year"}
 _NEAR_ZERO = 3  # standard deviations, within which a unit's period may well have had nothing
+_NEARBY = 14  # periods on each side of an empty one, which show the level then
+_MOSTLY = 0.8  # of those, that have rows
+_STEADY = 0.9  # of the periods on one side of the launch, in which a unit has rows
+_FEWEST_BEFORE = 12  # periods, over which that is seen
 _MOST_UNDATED = 0.1  # of the treated units
 _AS_MEANS = (
     "The mean of a period's rows gives another answer than their total. Say which counts, with "
     "`set unit_outcome = sum` or `column per = (1)`."
+)
+_COME_AND_GO = (
+    "Units join or leave the log near the launch, and those that stay give another answer. Keep "
+    "those with --where, or `set absent_units = zero` if the others' coming and going counts."
 )
 _EMPTY = (
     "The answer depends on what the periods with no row stand for. Say so, with "
@@ -134,6 +142,30 @@ def _read(tester: OfLaunch, cells: Cells) -> list[Reading]:
     if in_doubt and (not tester.unit or (tester.of.type != "flag" and _is_repeated(cells))):
         readings.append(Reading(panel(rows, "row"), _AS_MEANS))
     return readings
+
+
+def of_steady_units(cells: Cells, whole: Panel) -> Iterator[Reading]:
+    """A series without the units that join or leave it, as a region that an export gains."""
+    grid = _Grid(cells)
+    rows, start = grid.spread(cells.units), int(np.searchsorted(grid.steps, whole.starts[0]))
+    first = max(0, start - max(2 * (len(grid.steps) - start), _FEWEST_BEFORE))
+    before, after = rows[:, first:start], rows[:, start:]
+    if not before.size or not after.size:
+        return
+    regular = (before > 0).mean(axis=1) >= _STEADY
+    steady = regular & ((after > 0).mean(axis=1) >= _STEADY)
+    # Where most rows are of passing visitors, those who stay say little of the whole.
+    if steady.all() or not steady.any() or 2 * before[regular].sum() < before.sum():
+        return
+    tops, weight = np.zeros_like(whole.values), np.zeros_like(whole.weight)
+    tops[0, grid.steps] = steady @ grid.spread(cells["top"])
+    has_bottom = "bottom" in cells.columns
+    weight[0, grid.steps] = (
+        steady @ grid.spread(cells["bottom"]) if has_bottom else steady @ rows > 0
+    )
+    weight *= whole.weight > 0
+    values = np.divide(tops, weight, out=np.zeros_like(tops), where=weight > 0)
+    yield Reading(replace(whole, values=values, weight=weight), _COME_AND_GO)
 
 
 def _is_repeated(cells: Cells) -> bool:
@@ -239,10 +271,29 @@ def _zeros(tops: Floats, seen: Mask, are_events: bool, absent: str | None) -> It
     variances = np.where(seen, (tops - means[:, None]) ** 2, 0).sum(axis=1) / sizes
     # A table that writes its zeros out, or has values on both sides of 0, does not leave them out.
     likely = ~seen & ((means**2 <= _NEAR_ZERO**2 * variances) | (variances == 0))[:, None]
+    likely &= ~_far_from_zero(tops, seen)
     if not are_events and (tops[seen] <= 0).any():
         likely = none
     each = [likely, none, ~seen] if are_events else [none, likely]
     yield from {int(zeros.sum()): zeros for zeros in each}.values()
+
+
+def _far_from_zero(tops: Floats, seen: Mask) -> Mask:
+    """By the periods nearby. Over a whole history, growth would pass for scatter."""
+    periods = np.arange(seen.shape[1])
+    low, high = np.maximum(periods - _NEARBY, 0), np.minimum(periods + _NEARBY + 1, len(periods))
+
+    def nearby(cells: Floats) -> Floats:
+        running = np.pad(cells, ((0, 0), (1, 0))).cumsum(axis=1)
+        sums: Floats = running[:, high] - running[:, low]
+        return sums
+
+    sizes, sums, squares = map(nearby, (seen.astype(float), tops, tops**2))
+    spread = sizes * squares - sums**2
+    # Equal values show no scatter, and among many empty periods the rest show too little.
+    is_known = (sizes >= _MOSTLY * (high - low)) & (spread > NOISE**0.5 * sums**2)
+    far: Mask = is_known & (sums**2 > _NEAR_ZERO**2 * spread)
+    return far
 
 
 def _refuse_undated(starts: Codes, unknown: Mask) -> None:

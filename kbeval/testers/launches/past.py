@@ -25,7 +25,10 @@ def effect(tester: OfLaunch, readings: list[Reading]) -> Measurement:
     series, start = _series(panel)
     found = own_past(series, start, panel.calendar)
     gap = _gap(series, found)
-    others = findings.other_readings(readings, gap.base, _measure)
+    others = [
+        findings.less_latest(found.effect, found.owed),
+        *findings.other_readings(readings, gap.base, _measure),
+    ]
     parts = ["its level"]
     parts += ["its trend"] * (found.trend != "none")
     parts += [f"the season of {count(found.years, 'earlier year')}"] * bool(found.years)
