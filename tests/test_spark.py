@@ -154,6 +154,7 @@ def test_awkward_times_are_read_alike(any_mode):
 def test_bare_periods_are_read_alike(any_mode):
     texts = ["2024", " 1989 ", "2024-3", "2024/03", "202403", "202413", "3/2024", "03-2024", "24"]
     texts += ["Mar 2024", "march 2024", "Mar-2024", "Mai 2024", "2024Q4", "2024-Q1", "2024 Q5"]
+    texts += ["2024-W05", "2024W05", "2020-W53", "2021-W53", "2024-W00"]
     assert differences(texts, [form.read for form in time_forms.PERIODS]) == []
 
 
