@@ -26,6 +26,7 @@ _STORED: dict[str, Stored] = {
     "date": "time",
 }
 _WIDE = 300  # columns
+_SORT_BYTES = 2e9
 _BYTES_A_THREAD = 250e6  # with less, DuckDB's threads run out of memory before they can spill
 
 
@@ -38,7 +39,8 @@ class _Kept(NamedTuple):
 class Duck(Engine):
     TIMESTAMP = "TIMESTAMP"
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, budget: float) -> None:
+        self._budget = budget  # bytes
         self.connection = connection
         self._folder = folder
         self._serial = count()
@@ -94,8 +96,13 @@ class Duck(Engine):
     def stream(self, frame: Frame, order: Sequence[str], whole: str, rows: int) -> Iterator[Any]:
         import pyarrow as pa
 
+        # A sort takes all the memory that it may, and is hardly slower when it spills.
+        ((threads,),) = self.connection.sql("SELECT current_setting('threads')").fetchall()
+        most = min(self._budget, max(_SORT_BYTES, threads * _BYTES_A_THREAD))
+        self.connection.execute(f"SET memory_limit = '{most:.0f}B'")
         for batch in frame.sort(order).to_native().to_arrow_reader(BATCH_ROWS):
             yield pa.Table.from_batches([batch])
+        self.connection.execute(f"SET memory_limit = '{self._budget:.0f}B'")
 
     def store(self, frame: Frame, sorted_by: Sequence[str] = ()) -> Frame:
         if sorted_by:
@@ -232,7 +239,7 @@ def start_duck(gigabytes: float | None) -> Iterator[Duck]:
             for (name,) in connection.execute(slow).fetchall():
                 connection.execute(f"SET disabled_optimizers = '{name}'")
             try:
-                with (duck := Duck(connection, Path(folder))).closing:
+                with (duck := Duck(connection, Path(folder), budget)).closing:
                     yield duck
             except duckdb.InterruptException as cause:
                 raise KeyboardInterrupt from cause
